@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# The build that the project is tested with. On Linux, PyPI's is the CUDA build, of several GB.
+TORCH ?= torch==2.13.0
+RUNTIME ?= cpu
+
+.PHONY: install demo test lint check-cuda
+
+install: $(VENV)/installed-$(RUNTIME)
+
+$(VENV)/installed-$(RUNTIME): pyproject.toml setup.py $(wildcard csrc/*)
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet "$(TORCH)"
+	$(BIN)/pip install --quiet --editable ".[$(RUNTIME),train,dev]"
+	touch $@
+
+demo: install
+	$(BIN)/ave-demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# onnxruntime and onnxruntime-gpu overwrite each other, so CUDA gets an environment of its own.
+check-cuda:
+	@if nvidia-smi >/dev/null 2>&1; then \
+		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && .venv-gpu/bin/pytest tests/runtime/test_cuda.py; \
+	else \
+		echo "Skipped: nvidia-smi finds no NVIDIA GPU, so CUDA cannot be checked against the CPU."; \
+	fi

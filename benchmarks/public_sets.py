@@ -1,0 +1,65 @@
+"""The public data sets as products, and the protocols that they are scored by."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runtime.catalogue.product import Product, schema_of
+from runtime.evaluation.scoring import Outcome, judge
+
+SETS = ("oa-mine", "ae-110k", "wdc-pave")
+
+
+def read_set(data: Path, name: str, split: str) -> list[Product]:
+    """The products of one file, with only the labels that it has."""
+    return [_product(row) for row in _rows(data / name / f"{split}.jsonl")]
+
+
+def read_training(data: Path, name: str) -> list[Product]:
+    """The labels of `oa-mine` are close to complete, so there a missing one is absent."""
+    products = read_set(data, name, "train")
+    return with_nulls(products) if name == "oa-mine" else products
+
+
+def with_nulls(products: Sequence[Product], like: Sequence[Product] = ()) -> list[Product]:
+    """The full schema: each attribute of the category that has no label is absent."""
+    schema = schema_of([*like, *products])
+    return [replace(p, labels=dict.fromkeys(schema.attributes_of(p.category), ()) | p.labels) for p in products]
+
+
+def scored_only(data: Path, name: str, products: Sequence[Product]) -> list[Product]:
+    """`wdc-pave` is scored on some of its attributes only."""
+    if name != "wdc-pave":
+        return list(products)
+    scored = json.loads((data / name / "scored-attributes.json").read_bytes())
+    return [replace(p, labels={a: v for a, v in p.labels.items() if a in scored[p.category]}) for p in products]
+
+
+def read_gpt4(data: Path, name: str) -> list[dict[str, str | None]]:
+    """The published GPT-4 predictions for the test file, in its order."""
+    rows = _rows(data / name / "gpt4-test-predictions.jsonl")
+    return [{a: None if v == "n/a" else v for a, v in (row["prediction"] or {}).items()} for row in rows]
+
+
+def judge_all(products: Sequence[Product], predictions: Sequence[Mapping[str, str | None]]) -> list[Outcome]:
+    """An outcome for each label, by exact, case-sensitive match."""
+    return [
+        judge(attribute, gold) if (answer := answers.get(attribute)) is None else judge(attribute, gold, answer)
+        for product, answers in zip(products, predictions, strict=True)
+        for attribute, gold in product.labels.items()
+    ]
+
+
+def _rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def _product(row: dict[str, Any]) -> Product:
+    text = row["input"] if "input" in row else {"title": row["input_title"], "description": row["input_description"]}
+    labels = {
+        attribute: () if next(iter(values)) == "n/a" else tuple(value.strip() for value in values)
+        for attribute, values in row["target_scores"].items()
+    }
+    return Product(text, row["category"], labels)

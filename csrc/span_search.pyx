@@ -1,0 +1,147 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+"""The DT span search and no-answer rule of Pismenny and Sokolov (2022), for a whole batch."""
+
+from libc.math cimport INFINITY, exp, isfinite, log
+
+import numpy as np
+
+include "flags.pxi"
+
+cdef enum:
+    S, E, B  # the start, end and inside logits
+
+cdef enum:
+    ROW, FIRST, LAST, GAIN, MARGIN, LOG_PROBABILITY, INSIDE, COLUMNS
+
+cdef struct Best:
+    Py_ssize_t first, last
+    double score, inside
+
+
+cdef inline double sigmoid(double x) noexcept nogil:
+    return 1 / (1 + exp(-x))
+
+
+cdef inline bint is_sound(const float* token) noexcept nogil:
+    return isfinite(token[S]) and isfinite(token[E]) and isfinite(token[B])
+
+
+cdef Best best_span(
+    const float* logits, const unsigned char* edges, Py_ssize_t size, double alpha, Py_ssize_t longest
+) noexcept nogil:
+    cdef Best best = Best(0, 0, -INFINITY, 0)
+    cdef Py_ssize_t i, j
+    cdef double total, inside, score
+    for i in range(1, size):
+        if not edges[i] & OPENS:
+            continue
+        total = 0
+        for j in range(i, min(size, i + longest)):
+            if edges[j] & WALL:
+                break
+            total += logits[3 * j + B]
+            if edges[j] & CLOSES:
+                inside = total / (j - i + 1)
+                score = <double>logits[3 * i + S] + logits[3 * j + E] + alpha * inside
+                if score > best.score:
+                    best = Best(i, j, score, inside)
+    return best
+
+
+cdef double peak(const float* logits, const unsigned char* edges, Py_ssize_t size, int part) noexcept nogil:
+    cdef double top = -INFINITY
+    cdef Py_ssize_t k
+    for k in range(1, size):
+        if not edges[k] & WALL:
+            top = max(top, logits[3 * k + part])
+    return top
+
+
+cdef double log_total(
+    const float* logits, const unsigned char* edges, Py_ssize_t size, int part
+) noexcept nogil:
+    cdef double top = max(peak(logits, edges, size, part), logits[part])
+    cdef double total = exp(logits[part] - top)
+    cdef Py_ssize_t k
+    for k in range(1, size):
+        if not edges[k] & WALL:
+            total += exp(logits[3 * k + part] - top)
+    return top + log(total)
+
+
+def search_spans(
+    const float[:, :, ::1] logits,
+    const long long[::1] sources,
+    const unsigned char[:, ::1] edges,
+    const double[::1] handicaps,
+    *,
+    double alpha,
+    double tau,
+    bint plain_rule,
+    Py_ssize_t longest,
+    Py_ssize_t most,
+):
+    """Find up to `most` spans that do not overlap in each row that passes the no-answer rule.
+
+    logits     (rows, positions, 3)   start, end and inside; position 0 stands for "no answer"
+    sources    (rows,)                the window that each row read
+    edges      (windows, positions)   `Edge` bits, with WALL on padding
+    handicaps  (windows,)             taken off the text's side of the no-answer rule, as a logit
+
+    Returns one line for each span, in the order of rows and best first: row, first position, last position,
+    DT score less the null score, margin in the no-answer rule, log probability of the two ends, and mean
+    inside logit. A later span is judged as if the earlier ones were not in the text. Ties go to the
+    earliest, then the shortest span. No span holds a token with a logit that is not finite.
+    """
+    cdef Py_ssize_t row, k, _, count = 0, rows = logits.shape[0], size = logits.shape[1]
+    if logits.shape[2] != 3 or size < 1 or sources.shape[0] != rows or edges.shape[1] != size:
+        raise ValueError("The logits, sources and edges differ in shape.")
+    if handicaps.shape[0] != edges.shape[0]:
+        raise ValueError("Each window needs one handicap.")
+    if longest < 1 or most < 1:
+        raise ValueError("longest and most must be at least 1.")
+    for row in range(rows):
+        if not 0 <= sources[row] < edges.shape[0]:
+            raise ValueError(f"Row {row} reads the window {sources[row]}, which is not in the batch.")
+    longest = min(longest, size)
+    most = min(most, size)
+
+    table = np.empty((rows * most, COLUMNS))
+    cdef double[:, ::1] found = table
+    cdef unsigned char[::1] free = bytearray(size)
+    cdef const float* at
+    cdef double handicap, margin = 0
+    cdef Best best
+    with nogil:
+        for row in range(rows):
+            at = &logits[row, 0, 0]
+            if not is_sound(at):
+                continue
+            handicap = handicaps[sources[row]]
+            for k in range(1, size):
+                free[k] = edges[sources[row], k] if is_sound(at + 3 * k) else WALL
+            for _ in range(most):
+                if plain_rule:
+                    best = best_span(at, &free[0], size, 0, longest)
+                    margin = best.score - handicap - at[S] - at[E]
+                else:
+                    margin = sigmoid(peak(at, &free[0], size, B) - handicap) - sigmoid(at[B])
+                if not margin > tau:
+                    break
+                best = best_span(at, &free[0], size, alpha, longest)
+                if not best.first:
+                    break
+                found[count, ROW] = row
+                found[count, FIRST] = best.first
+                found[count, LAST] = best.last
+                found[count, GAIN] = best.score - (<double>at[S] + at[E] + alpha * at[B])
+                found[count, MARGIN] = margin
+                found[count, LOG_PROBABILITY] = (
+                    at[3 * best.first + S] - log_total(at, &free[0], size, S)
+                    + at[3 * best.last + E] - log_total(at, &free[0], size, E)
+                )
+                found[count, INSIDE] = best.inside
+                count += 1
+                for k in range(best.first, best.last + 1):
+                    free[k] = WALL
+    return table[:count]

@@ -1,0 +1,142 @@
+# cython: language_level=3, boundscheck=False, wraparound=False
+"""Where words begin and end, and what each token looks like."""
+
+from unicodedata import category
+
+import numpy as np
+
+include "flags.pxi"
+
+cdef enum Kind:
+    SPACE, LETTER, DIGIT, MARK, SINGLE
+
+cdef enum Look:
+    LOWER, CAPITALISED, UPPER, SIGN, UNCASED, NUMBER  # NUMBER is the first of seven lengths
+
+cdef enum:
+    LOOKS = 12
+
+SHAPES = 1 + 4 * LOOKS
+
+
+cdef inline Kind kind_of(Py_UCS4 c):
+    cdef unsigned int point = <unsigned int>c
+    if c == " ":
+        return SPACE
+    if c.isdecimal():
+        return DIGIT
+    if c.isalpha():
+        # In Thai, Lao, Burmese, Khmer and CJK, spaces do not tell where a value ends.
+        if 0xE00 <= point < 0xF00 or 0x1000 <= point < 0x10A0 or 0x1780 <= point < 0x1800 or point >= 0x2E80:
+            return SINGLE
+        return LETTER
+    if point >= 0x300 and category(c)[0] == "M":
+        return MARK
+    return SINGLE
+
+
+cdef inline bint is_number_sign(str text, Py_ssize_t at):
+    """The point of "24.8" or the comma of "1,000"."""
+    return (
+        0 < at < len(text) - 1 and text[at] in ".," and text[at - 1].isdecimal() and text[at + 1].isdecimal()
+    )
+
+
+cdef inline bint is_clitic(str text, Py_ssize_t at):
+    """The "s" of "there's" or the "ll" of "we'll", but not the "Oreal" of "L'Oreal"."""
+    cdef Py_ssize_t end = at
+    if at < 2 or text[at - 1] != "'" or not text[at - 2].isalpha():
+        return False
+    while end < len(text) and end - at < 3 and text[end].isalpha():
+        end += 1
+    return end - at < 3
+
+
+def find_boundaries(str text not None):
+    """Return len(text) + 1 bytes: the kind of boundary before each character, and after the last."""
+    cdef Py_ssize_t at, size = len(text)
+    cdef Kind kind, last = SPACE
+    found = bytearray(size + 1)
+    cdef unsigned char[::1] boundaries = found
+    for at in range(size):
+        kind = DIGIT if is_number_sign(text, at) else kind_of(text[at])
+        if kind == MARK and last != SPACE:
+            continue
+        if kind == last == LETTER:
+            if text[at - 1].islower() and text[at].isupper():
+                boundaries[at] = CASE_BOUNDARY
+        elif not (kind == last == DIGIT or kind == LETTER and is_clitic(text, at)):
+            boundaries[at] = WORD_BOUNDARY
+        last = kind
+    boundaries[size] = WORD_BOUNDARY
+    return bytes(found)
+
+
+cdef int look_of(str text, Py_ssize_t start, Py_ssize_t end):
+    cdef Py_ssize_t size = end - start
+    cdef Py_UCS4 first = text[start]
+    if first.isdecimal():
+        return NUMBER + (size - 1 if size <= 4 else 4 if size <= 7 else 5 if size <= 10 else 6)
+    if first.islower():
+        return LOWER
+    if first.isupper():
+        return UPPER if text[end - 1].isupper() else CAPITALISED
+    return UNCASED if first.isalpha() else SIGN
+
+
+cdef void fill_shapes(str text, const unsigned char[::1] boundaries, unsigned char[::1] shapes):
+    """Give each character its word's look, and say whether it follows a space or is part of a code."""
+    cdef Py_ssize_t at, word, end, start = 0
+    cdef bint letters, digits
+    cdef int shape = 0
+    while start < len(text):
+        end = start
+        letters = digits = False
+        while end < len(text) and text[end] not in " \n":
+            letters |= text[end].isalpha()
+            digits |= text[end].isdecimal()
+            end += 1
+        for at in range(start, end):
+            if boundaries[at] or at == start:
+                word = at + 1
+                while not boundaries[word]:
+                    word += 1
+                shape = 1 + 4 * look_of(text, at, word) + 2 * (letters and digits)
+            shapes[at] = shape + (at == start)
+        start = end + 1
+
+
+def describe_tokens(str text not None, const unsigned char[::1] boundaries, list offsets not None):
+    """Return an int32 table with a row (start, end, edges, shape) for each (start, end) of `offsets`.
+
+    Offsets lose their leading space and gain their trailing accents. A token opens or closes a span only
+    at a boundary, and never inside a character that several tokens share.
+    """
+    cdef Py_ssize_t index, start, end, size = len(text), count = len(offsets)
+    if boundaries.shape[0] != size + 1:
+        raise ValueError("The boundaries belong to another text.")
+    cdef unsigned char[::1] shapes = bytearray(size + 1)
+    fill_shapes(text, boundaries, shapes)
+    table = np.zeros((count, 4), dtype=np.int32)
+    cdef int[:, ::1] tokens = table
+    for index in range(count):
+        start, end = offsets[index]
+        if not 0 <= start <= end <= size:
+            raise ValueError(f"The offsets ({start}, {end}) lie outside the text.")
+        while start < end and text[start] == " ":
+            start += 1
+        while start < end < size and kind_of(text[end]) == MARK:
+            end += 1
+        tokens[index, START] = start
+        tokens[index, END] = end
+        if start == end:
+            continue
+        if text[start] == "\n":
+            tokens[index, EDGES] = WALL
+            continue
+        tokens[index, SHAPE] = shapes[start]
+        tokens[index, EDGES] = (OPENS if boundaries[start] else 0) | (CLOSES if boundaries[end] else 0)
+        if index and tokens[index - 1, END] > start:
+            tokens[index, EDGES] &= ~OPENS
+            tokens[index - 1, EDGES] &= ~CLOSES
+    return table

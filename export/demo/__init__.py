@@ -1,0 +1,1 @@
+"""ave-demo, and the synthetic catalogue that it trains on."""

@@ -1,0 +1,134 @@
+"""PyTorch modules to fused ONNX graphs with dynamic shapes."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import NDArray
+from onnxruntime.transformers.fusion_options import FusionOptions
+from onnxruntime.transformers.onnx_model_bert import BertOnnxModel
+from torch import Tensor, nn
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.masking_utils import bidirectional_mask_function
+
+from runtime.readers import READERS
+from runtime.readers.base import Ask, Feeds
+from train.readers import Network
+
+_ATTENTION = "ave_onnx"
+_OPSET = 18
+# The leading dimensions of each feed. The others are fixed.
+_AXES = {
+    "ids": ("texts", "tokens"),
+    "segments": ("texts", "tokens"),
+    "shapes": ("texts", "tokens"),
+    "parts": ("texts", "tokens"),
+    "hidden": ("texts", "tokens"),
+    "lengths": ("texts",),
+    "attributes": ("texts",),
+    "sources": ("rows",),
+    "queries": ("rows",),
+    "features": ("rows", "tokens"),
+}
+
+
+def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
+    """Each of the network's graphs in fp32."""
+    samples = _sample_feeds(network)
+    AttentionInterface.register(_ATTENTION, _fused_attention)
+    AttentionMaskInterface.register(_ATTENTION, _key_lengths)
+    usual = network.encoder.config._attn_implementation
+    network.encoder.set_attn_implementation(_ATTENTION)
+    try:
+        return {name: _fuse(_trace(graph, samples[name])) for name, graph in network.graphs.items()}
+    finally:
+        network.encoder.set_attn_implementation(usual)
+
+
+def _sample_feeds(network: Network) -> dict[str, Feeds]:
+    """What the runtime's own reader feeds each graph."""
+    samples = {}
+
+    class Recorder:
+        batch_tokens = network.batch_tokens
+
+        def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
+            samples[name] = feeds
+            return network.run(name, feeds)
+
+    lexicon = network.lexicon
+    asks = [Ask(lexicon.windows(text), ["a", "b", "c"]) for text in ("a b c d e", "a b c d e f g h i")]
+    list(READERS[lexicon.settings.reader](lexicon, Recorder()).read(asks))
+    return samples
+
+
+def _trace(graph: nn.Module, feeds: Feeds) -> onnx.ModelProto:
+    names = list(inspect.signature(graph.forward).parameters)
+    # The tracer takes a dimension of size 1 for a constant.
+    tensors = [torch.from_numpy(np.concatenate([feeds[name]] * 2)) for name in names]
+    program = torch.onnx.export(
+        graph,
+        tuple(tensors),
+        input_names=names,
+        output_names=["output"],
+        dynamic_shapes=[dict(enumerate(_AXES[name])) for name in names],
+        opset_version=_OPSET,
+        verbose=False,
+    )
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes a stack trace, with the paths of this machine, on every node.
+    for part in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.initializer):
+        del part.metadata_props[:]
+    return model
+
+
+def _fuse(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Fuse GELU, and layer normalisation with its residual. Attention was written fused."""
+    options = FusionOptions("bert")
+    options.enable_attention = options.enable_embed_layer_norm = options.enable_shape_inference = False
+    options.enable_rotary_embeddings = False
+    fused = BertOnnxModel(model)
+    fused.optimize(options)
+    fused.topological_sort()
+    result: onnx.ModelProto = fused.model
+    return result
+
+
+def _key_lengths(
+    *, attention_mask: Tensor, mask_function: Callable[..., Tensor], **_: Any
+) -> tuple[Tensor, Tensor | None]:
+    """Padding as lengths, with which CUDA takes its fused kernels, and a bias for local attention."""
+    lengths = attention_mask.sum(1, dtype=torch.int32)
+    if mask_function is bidirectional_mask_function:
+        return lengths, None
+    positions = torch.arange(attention_mask.shape[1])
+    allowed = mask_function(0, 0, positions[:, None], positions[None])
+    return lengths, torch.where(allowed, 0.0, -1e4)[None, None]
+
+
+def _fused_attention(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: tuple[Tensor, Tensor | None],
+    *,
+    scaling: float,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    """Emit ONNX Runtime's operator directly: finding attention by pattern breaks when transformers changes."""
+    texts, heads, tokens, size = query.shape
+    flat = [part.transpose(1, 2).flatten(2) for part in (query, key, value)]
+    output = torch.onnx.ops.symbolic(
+        "com.microsoft::MultiHeadAttention",
+        [*flat, None, *(part for part in mask if part is not None)],
+        {"num_heads": heads, "scale": scaling},
+        dtype=query.dtype,
+        shape=flat[0].shape,
+        version=1,
+    )
+    return output.view(texts, tokens, heads, size), None

@@ -1,0 +1,15 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def search_spans(
+    logits: NDArray[np.float32],
+    sources: NDArray[np.int64],
+    edges: NDArray[np.uint8],
+    handicaps: NDArray[np.float64],
+    *,
+    alpha: float,
+    tau: float,
+    plain_rule: bool,
+    longest: int,
+    most: int,
+) -> NDArray[np.float64]: ...

@@ -1,0 +1,1 @@
+"""Catalogue files and their labels. The core never imports this."""

@@ -1,0 +1,58 @@
+"""Which of a table's columns are attributes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from runtime.catalogue.columns import plain
+from runtime.catalogue.labels import locate_labels
+from runtime.catalogue.product import Product
+from runtime.knowledge import Knowledge
+
+_BY_NAME = {
+    "a price": re.compile(r"(.* )?(price|prices|cost|msrp|rrp)( .*)?|currency|discount"),
+    "a link": re.compile(r"(.* )?(urls?|links?|images?|photos?|thumbnail)( \d+| src)?"),
+    "an id": re.compile(r"(.* )?(id|sku|uuid)|productid|handle|slug|asin|gtin|ean|upc|isbn|barcode|index|row|#"),
+    "the shop's bookkeeping": re.compile(
+        r"(in )?stock( level| quantity| qty)?|inventory.*|qty|status|published|tags|(created|updated)( .*)?|"
+        r"column \d+|unnamed \d+"
+    ),
+}
+_BY_CONTENT = {
+    "a link": re.compile(r"(https?://|www\.)\S*", re.IGNORECASE),
+    "a price": re.compile(r"[$€£¥₹]\s?[\d.,]+|[\d.,]+\s?([$€£¥₹]|USD|EUR|GBP)"),
+}
+_SAMPLE = 500
+_MOST = 0.8
+_MIN_IN_TEXT = 0.02
+
+
+def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, must_be_in_text: bool) -> dict[str, str]:
+    """The attributes that should not be learned, each with the reason. Those in `keep` are never among them."""
+    holders = defaultdict(list)
+    for product in products:
+        for attribute, values in product.labels.items():
+            holders[attribute] += [product] if values else []
+    kept = {plain(name) for name in keep}
+    reasons = {}
+    for attribute, holding in holders.items():
+        if plain(attribute) not in kept:
+            reason = _reason(attribute, holding[:: 1 + len(holding) // _SAMPLE], must_be_in_text)
+            reasons.update({attribute: reason} if reason else {})
+    return reasons
+
+
+def _reason(attribute: str, sample: Sequence[Product], must_be_in_text: bool) -> str | None:
+    for reason, pattern in _BY_NAME.items():
+        if pattern.fullmatch(plain(attribute)):
+            return reason
+    for reason, pattern in _BY_CONTENT.items():
+        if sum(bool(pattern.fullmatch(product.labels[attribute][0])) for product in sample) > _MOST * len(sample):
+            return reason
+    if must_be_in_text:
+        nothing = Knowledge()
+        alone = (Product(product.text, None, {attribute: product.labels[attribute]}) for product in sample)
+        found = sum(bool(locate_labels(product, nothing).cells.get(attribute)) for product in alone)
+        if found <= _MIN_IN_TEXT * len(sample):
+            return "its values are hardly ever in the text" if found else "its values are never in the text"
+    return None

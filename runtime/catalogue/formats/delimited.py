@@ -1,0 +1,141 @@
+"""CSV and TSV in any usual dialect."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from runtime.catalogue.formats.table import (
+    HEADER_SEARCH_ROWS,
+    Changes,
+    IsHeader,
+    Row,
+    Table,
+    as_text,
+    column_names,
+    find_header,
+    to_row,
+    widest_row,
+)
+from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_text
+from runtime.errors import DataError
+
+_DELIMITERS = ",;\t|"
+_LARGEST_CELL = 1 << 26
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    cells: list[str]
+    raw: str
+    problem: str | None = None
+
+
+def defuse(value: str) -> str:
+    """A value that a spreadsheet would run as a formula, with the apostrophe that makes it text."""
+    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+
+
+class Delimited(Table):
+    suffixes = (".csv", ".tsv", ".txt")
+
+    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
+        self._path = path
+        self.encoding = choose_encoding(path, encoding)
+        # The delimiter is the one that shows a header.
+        starts = {sign: list(islice(self._records(sign), HEADER_SEARCH_ROWS)) for sign in _DELIMITERS}
+        cells = {sign: [record.cells for record in records] for sign, records in starts.items()}
+        headers = {sign: at for sign in cells if (at := find_header(cells[sign], is_header)) is not None}
+        headers = headers or {sign: widest_row(cells[sign]) for sign in cells if sign == "," or any(cells[sign])}
+        self.delimiter = max(headers, key=lambda sign: len(cells[sign][headers[sign]]))
+        self._skipped = headers[self.delimiter] + 1
+        header = starts[self.delimiter][self._skipped - 1]
+        self.columns = column_names(header.cells)
+        self._quotes_all = header.raw.count('"') >= 2 * len(header.cells)
+
+    def rows(self) -> Iterator[Row]:
+        for number, record in islice(enumerate(self._records(self.delimiter), 1), self._skipped, None):
+            if row := self._row(number, record):
+                yield row
+
+    def copies_to(self, suffix: str) -> bool:
+        if suffix == ".tsv" or (suffix == ".csv" and self._path.suffix.lower() == ".tsv"):
+            return (suffix == ".tsv") == (self.delimiter == "\t")
+        return suffix in self.suffixes
+
+    def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
+        positions = {column: at for at, column in enumerate([*self.columns, *added])}
+        with open_text(out, self.encoding, "w") as file:
+            for number, record in enumerate(self._records(self.delimiter), 1):
+                new = {name: name for name in added} if number == self._skipped else changes(number)
+                if new or (added and number > self._skipped and (row := self._row(number, record)) and not row.problem):
+                    cells = record.cells + [""] * (len(positions) - len(record.cells))
+                    for column, value in new.items():
+                        cells[positions[column]] = defuse(value)
+                    self._write_record(file, cells, _ending(record.raw))
+                else:
+                    file.write(record.raw)
+
+    def _write_record(self, file: TextIO, cells: list[str], ending: str) -> None:
+        # The writer quotes only the line breaks that are in its terminator, so it gets both, and they are cut off.
+        quoting = csv.QUOTE_ALL if self._quotes_all else csv.QUOTE_MINIMAL
+        line = csv.writer(_Echo(), delimiter=self.delimiter, quoting=quoting).writerow(cells)
+        file.write(line.removesuffix("\r\n") + ending)
+
+    @staticmethod
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table) -> None:
+        own = like if isinstance(like, Delimited) else None
+        delimiter = "\t" if out.suffix.lower() == ".tsv" else ";" if own and own.delimiter == ";" else ","
+        # Excel reads UTF-8 only after a byte order mark.
+        from_spreadsheet = ".xlsx" in like.suffixes or (own is not None and own.encoding != "utf-8")
+        with open_text(out, "utf-8-sig" if from_spreadsheet else "utf-8", "w") as file:
+            writer = csv.writer(file, delimiter=delimiter)
+            writer.writerow(columns)
+            writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
+
+    def _row(self, number: int, record: Record) -> Row | None:
+        if record.problem:
+            return Row(number, {self.columns[0]: record.raw}, record.problem, record.raw)
+        row = to_row(number, self.columns, record.cells, record.raw)
+        problem = encoding_problem(record.raw, self.encoding)
+        return replace(row, problem=problem) if row and problem else row
+
+    def _records(self, delimiter: str) -> Iterator[Record]:
+        csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
+        taken: list[str] = []
+        with open_text(self._path, self.encoding) as file:
+
+            def lines() -> Iterator[str]:
+                for line in file:
+                    taken.append(line)
+                    yield line
+
+            reader = csv.reader(lines(), delimiter=delimiter, strict=True)
+            while True:
+                taken.clear()
+                try:
+                    record = Record(next(reader), "".join(taken))
+                except StopIteration:
+                    return
+                except csv.Error as error:
+                    if "field limit" in str(error):
+                        raise DataError(
+                            f"A cell near line {reader.line_num:,} never ends: check its quotes."
+                        ) from error
+                    span = f"; it takes in {len(taken):,} lines" if len(taken) > 1 else ""
+                    record = Record([], "".join(taken), f"its quotes do not match ({error}{span})")
+                yield record
+
+
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def _ending(raw: str) -> str:
+    return raw[len(raw.removesuffix("\n").removesuffix("\r")) :]

@@ -1,0 +1,89 @@
+"""Parquet."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+from pyarrow import parquet
+
+from runtime.catalogue.formats.table import Changes, IsHeader, Row, Table, as_text, column_names
+from runtime.errors import DataError
+
+_BATCH_ROWS = 8192
+
+
+class Parquet(Table):
+    suffixes = (".parquet", ".pq")
+    is_nested = True
+
+    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
+        self._path = path
+        try:
+            self._schema = parquet.read_schema(path)
+        except pyarrow.ArrowException as error:
+            raise DataError(f"The Parquet file is damaged: {error}") from error
+        self.columns = column_names(self._schema.names)
+
+    def rows(self) -> Iterator[Row]:
+        for first, batch in self._batches():
+            cells = zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns), strict=True)
+            for number, row in enumerate(cells, first):
+                yield Row(number, dict(zip(self.columns, row, strict=True)))
+
+    def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
+        """Columns keep their types, except that one which is given text and cannot hold it becomes text."""
+        changed = changes.columns
+        fields = [
+            field.with_type(pyarrow.string()) if name in changed and not _holds_text(field.type) else field
+            for name, field in zip(self.columns, self._schema, strict=True)
+        ]
+        kept = self._schema.metadata if fields == list(self._schema) else None
+        schema = pyarrow.schema([*fields, *(pyarrow.field(name, pyarrow.string()) for name in added)], kept)
+        with parquet.ParquetWriter(out, schema) as writer:
+            for first, batch in self._batches():
+                new = [changes(number) for number in range(first, first + len(batch))]
+                arrays = [*batch.columns, *[pyarrow.nulls(len(batch), pyarrow.string())] * len(added)]
+                for at, name in enumerate([*self.columns, *added]):
+                    if name in changed:
+                        arrays[at] = _set_cells(arrays[at], [row.get(name) for row in new], schema[at].type)
+                writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
+
+    @staticmethod
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table) -> None:
+        schema = pyarrow.schema([pyarrow.field(name, pyarrow.string()) for name in columns])
+        rest = iter(rows)
+        with parquet.ParquetWriter(out, schema) as writer:
+            while batch := list(islice(rest, _BATCH_ROWS)):
+                arrays = [[_storable(row.get(name)) for row in batch] for name in columns]
+                writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
+
+    def _batches(self) -> Iterator[tuple[int, Any]]:
+        first = 1
+        try:
+            with parquet.ParquetFile(self._path, buffer_size=1 << 20, pre_buffer=False) as file:
+                for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+                    yield first, batch
+                    first += len(batch)
+        except pyarrow.ArrowException as error:
+            raise DataError(f"The Parquet file is damaged after row {first - 1:,}: {error}") from error
+
+
+def _is_list(kind: Any) -> bool:
+    return bool(pyarrow.types.is_list(kind) or pyarrow.types.is_large_list(kind))
+
+
+def _holds_text(kind: Any) -> bool:
+    item = kind.value_type if _is_list(kind) else kind
+    return item in (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view())
+
+
+def _set_cells(column: Any, values: list[str | None], kind: Any) -> Any:
+    old = column.to_pylist() if column.type == kind else map(_storable, column.to_pylist())
+    new = ([value] if value and _is_list(kind) else value for value in values)
+    return pyarrow.array([value or cell for cell, value in zip(old, new, strict=True)], kind)
+
+
+def _storable(cell: Any) -> str | None:
+    return as_text(cell).encode(errors="replace").decode() or None

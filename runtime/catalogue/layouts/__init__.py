@@ -1,0 +1,20 @@
+"""The ways in which a table can hold products."""
+
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.formats.table import Table
+from runtime.catalogue.layouts.base import Layout
+from runtime.catalogue.layouts.long import Long
+from runtime.catalogue.layouts.shopify import Shopify
+from runtime.catalogue.layouts.wide import Native, Wide
+from runtime.catalogue.layouts.woocommerce import WooCommerce
+
+__all__ = ["Layout", "Long", "Native", "Wide", "find_layout"]
+
+
+def find_layout(table: Table, choice: ColumnChoice) -> Layout:
+    if table.is_nested and "attributes" in table.columns:
+        return Native(table, choice)
+    for layout in (Shopify, WooCommerce, Long):
+        if layout.fits(table.columns):
+            return layout(table, choice)
+    return Wide(table, choice)

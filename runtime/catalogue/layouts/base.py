@@ -1,0 +1,104 @@
+"""What the columns of a table mean."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
+from runtime.catalogue.product import Product
+from runtime.errors import DataError
+from runtime.text.document import Text, named_fields
+
+_NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
+_LIST_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
+
+
+class Layout(ABC):
+    description: ClassVar[str]
+    knows_its_categories: ClassVar[bool] = True
+    """Whether the category column is meant for the model, so that a name which the model lacks is a mistake."""
+
+    def __init__(self, table: Table, choice: ColumnChoice) -> None:
+        self.table = table
+        self.text_columns = self._find_text_columns(choice)
+        self.category_column = self._find_category_column(choice)
+        self.left_out: dict[str, str] = {}
+        """The columns that cannot be attributes, each with the reason."""
+
+    def _find_text_columns(self, choice: ColumnChoice) -> list[str]:
+        return choice.text_columns(self.table.columns)
+
+    def _find_category_column(self, choice: ColumnChoice) -> str | None:
+        return choice.category_column(self.table.columns)
+
+    def text(self, row: Row) -> Text:
+        """The row's text. It raises an AveError for one that cannot be read."""
+        cells = [row.cells.get(column) for column in self.text_columns]
+        if self.table.is_nested and not any(column in row.cells for column in self.text_columns):
+            raise DataError(f"it has no {self.text_columns[0]!r}")
+        text: Text
+        if len(cells) > 1:
+            text = {column: _scalar(cell, column) for column, cell in zip(self.text_columns, cells, strict=True)}
+        elif isinstance(cells[0], dict):
+            text = {name: _scalar(cell, name) for name, cell in cells[0].items()}
+        else:
+            text = _scalar(cells[0], self.text_columns[0])
+        named_fields(text)
+        return text
+
+    def category(self, row: Row) -> str | None:
+        if self.category_column is None:
+            return None
+        return _scalar(row.cells.get(self.category_column), self.category_column).strip() or None
+
+    @abstractmethod
+    def product(self, row: Row) -> Product:
+        """The row as a labelled product. Rows must come in order."""
+
+    def is_writable(self, row: Row) -> bool:
+        return True
+
+    def asked(self, row: Row) -> Sequence[str] | None:
+        """The attributes that the row itself names, if it does."""
+        return None
+
+    @abstractmethod
+    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
+        """Those of `attributes` that the row has no value for."""
+
+    @abstractmethod
+    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
+        """The cells that record these values of blank attributes, by column."""
+
+    def added_columns(self) -> list[str]:
+        """The new columns that `place` has needed so far."""
+        return []
+
+
+def cell_values(cell: Any, text: Text) -> tuple[str, ...] | None:
+    """A cell as a label: its values, none for "n/a" and the like, or None for a blank."""
+    if isinstance(cell, list):
+        return tuple(value for item in cell for value in cell_values(item, text) or ()) or None
+    if is_blank(cell):
+        return None
+    value = as_text(cell).strip()
+    if value.casefold() in _NO_VALUE:
+        return ()
+    if _LIST_SEPARATOR.search(value):
+        # "Navy, White" is one value where the text has it so, and otherwise a list.
+        whole = "".join(value.casefold().split())
+        if not any(whole in "".join(part.casefold().split()) for _, part in named_fields(text)):
+            return tuple(_parts(value)) or None
+    return (value,)
+
+
+def _parts(value: str) -> Iterator[str]:
+    return filter(None, map(str.strip, _LIST_SEPARATOR.split(value)))
+
+
+def _scalar(cell: Any, column: str) -> str:
+    if isinstance(cell, list | dict | bytes):
+        raise DataError(f"{column!r} must be a string, not {cell!r:.60}")
+    return as_text(cell)

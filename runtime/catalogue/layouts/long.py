@@ -1,0 +1,47 @@
+"""A row for each (text, attribute, value)."""
+
+from collections.abc import Mapping, Sequence
+
+from runtime.catalogue.columns import ColumnChoice, named
+from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
+from runtime.catalogue.layouts.base import Layout, cell_values
+from runtime.catalogue.product import Product
+from runtime.errors import DataError
+from runtime.schema import checked_name
+
+ATTRIBUTE_COLUMNS = frozenset(["attribute", "attribute name"])
+VALUE_COLUMNS = frozenset(["value", "attribute value"])
+
+
+class Long(Layout):
+    description = "a table of text, attribute and value"
+
+    @staticmethod
+    def fits(columns: Sequence[str]) -> bool:
+        return bool(named(columns, ATTRIBUTE_COLUMNS) and named(columns, VALUE_COLUMNS))
+
+    def __init__(self, table: Table, choice: ColumnChoice) -> None:
+        super().__init__(table, choice)
+        self._attribute = named(table.columns, ATTRIBUTE_COLUMNS)[0]
+        self._value = named(table.columns, VALUE_COLUMNS)[0]
+        used = {*self.text_columns, self.category_column, self._attribute, self._value}
+        self.left_out = {name: "not text, attribute or value" for name in table.columns if name not in used}
+
+    def product(self, row: Row) -> Product:
+        text = self.text(row)
+        cell = row.cells.get(self._value, "")
+        values = () if cell is None and self.table.has_true_nulls else cell_values(cell, text)
+        if values and not self.asked(row):
+            raise DataError("it has a value and no attribute")
+        return Product(text, self.category(row), {} if values is None else dict.fromkeys(self.asked(row), values))
+
+    def asked(self, row: Row) -> Sequence[str]:
+        name = as_text(row.cells.get(self._attribute)).strip()
+        return [checked_name(name)] if name else []
+
+    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
+        return list(attributes) if is_blank(row.cells.get(self._value)) else []
+
+    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
+        value = next(iter(values.values()), None)
+        return {} if value is None else {self._value: value}

@@ -1,0 +1,78 @@
+"""Shopify's product export.
+
+A product's first row has its title. The rows that continue it, with variants and images, are never written
+to, nor are options or metafields: there a blank has a meaning, and a metafield has a type that we cannot see.
+"""
+
+import re
+from collections.abc import Sequence
+
+from runtime.catalogue.columns import ColumnChoice, named, plain
+from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
+from runtime.catalogue.layouts.base import cell_values
+from runtime.catalogue.layouts.wide import Wide
+from runtime.catalogue.product import Product
+from runtime.schema import fold_name
+
+_OWN_COLUMN = re.compile(
+    r"(url )?handle|title|body html|description|(product )?category|((custom|standardized) product )?type|tags|"
+    r"published.*|status|option\d.*|variant .*|(product )?image .*|gift card|seo .*|google shopping .*|cost per item|"
+    r"included .*|(compare at )?price.*|sku|barcodes?|charge tax|tax code|unit price .*|inventory .*|"
+    r"continue selling .*|weight (value|unit) .*|requires shipping|fulfillment service|collection|.* metafields .*"
+)
+_READ_ONLY_ATTRIBUTE = re.compile(r"(.+) \(product\.metafields\..*\)|Google Shopping / (Gender|Age Group)", re.I)
+
+
+class Shopify(Wide):
+    description = "a Shopify export"
+    knows_its_categories = False
+
+    @staticmethod
+    def fits(columns: Sequence[str]) -> bool:
+        marks = ({"handle", "url handle"}, {"title"}, {"option1 name", "body html", "variant sku"})
+        return all(named(columns, names) for names in marks)
+
+    def __init__(self, table: Table, choice: ColumnChoice) -> None:
+        super().__init__(table, choice)
+        columns = {plain(column): column for column in table.columns}
+        self._title = columns["title"]
+        self._handle = named(table.columns, {"handle", "url handle"})[0]
+        options = [(columns.get(f"option{n} name"), columns.get(f"option{n} value")) for n in (1, 2, 3)]
+        self._options = [(name, value) for name, value in options if name and value]
+        matches = filter(None, map(_READ_ONLY_ATTRIBUTE.fullmatch, table.columns))
+        self._read_only = {match[0]: match[1] or match[2] for match in matches}
+        own = [column for column in table.columns if _OWN_COLUMN.fullmatch(plain(column))]
+        used = {*self._reserved, *self._read_only, *(column for option in self._options for column in option)}
+        self.left_out = {column: "Shopify's own" for column in own if column not in used}
+        self._reserved.update(own)
+        self._first = Row(0, {})
+
+    def _find_text_columns(self, choice: ColumnChoice) -> list[str]:
+        if choice.text:
+            return super()._find_text_columns(choice)
+        return named(self.table.columns, {"title"})[:1] + named(self.table.columns, {"body html", "description"})[:1]
+
+    def _find_category_column(self, choice: ColumnChoice) -> str | None:
+        return ColumnChoice(category=choice.category).category_column(self.table.columns, ["type"])
+
+    def product(self, row: Row) -> Product:
+        if self.is_writable(row) or row.cells.get(self._handle) != self._first.cells.get(self._handle):
+            self._first = row
+        product = super().product(self._first)
+        for name, cell in self._own_attributes(row, self._first):
+            if values := cell_values(cell, product.text):
+                product.labels[name] = product.labels.get(name, ()) + values
+        return product
+
+    def is_writable(self, row: Row) -> bool:
+        return not is_blank(row.cells.get(self._title))
+
+    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
+        known = {fold_name(name) for name, cell in self._own_attributes(row, row) if not is_blank(cell)}
+        return super().blanks(row, [attribute for attribute in attributes if fold_name(attribute) not in known])
+
+    def _own_attributes(self, row: Row, first: Row) -> list[tuple[str, object]]:
+        """Only a product's first row names its options. "Title" is the option of a product that has none."""
+        options = [(as_text(first.cells.get(name)).strip(), row.cells.get(value)) for name, value in self._options]
+        fields = [(name, row.cells.get(column)) for column, name in self._read_only.items()]
+        return [(name, cell) for name, cell in options if name not in ("", "Title")] + fields

@@ -1,0 +1,82 @@
+"""A row for each product, and a column for each attribute or an `attributes` object."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from runtime.catalogue.columns import ColumnChoice, plain
+from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
+from runtime.catalogue.layouts.base import Layout, cell_values
+from runtime.catalogue.product import Product
+from runtime.errors import DataError
+from runtime.schema import fold_name
+
+_EXTRACTED = " (extracted)"
+
+
+class Wide(Layout):
+    description = "a table with a column for each attribute"
+
+    def __init__(self, table: Table, choice: ColumnChoice) -> None:
+        super().__init__(table, choice)
+        self._reserved = {*self.text_columns, self.category_column, "predictions"}
+        self._columns: dict[str, str] = {}
+        self._added: list[str] = []
+
+    def product(self, row: Row) -> Product:
+        text = self.text(row)
+        cells = ((name, cell) for name, cell in row.cells.items() if name not in self._reserved and name.strip())
+        labels = {name.removesuffix(_EXTRACTED): cell_values(cell, text) for name, cell in cells}
+        return Product(text, self.category(row), {name: v for name, v in labels.items() if v is not None})
+
+    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
+        return [attribute for attribute in attributes if is_blank(row.cells.get(self._column(attribute)))]
+
+    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
+        return {self._column(attribute): value for attribute, value in values.items() if value is not None}
+
+    def added_columns(self) -> list[str]:
+        return self._added
+
+    def _column(self, attribute: str) -> str:
+        if attribute not in self._columns:
+            taken = plain(attribute) in {plain(column) for column in self._reserved if column}
+            name = attribute + _EXTRACTED if taken else attribute
+            free = [column for column in self.table.columns if column not in self._columns.values()]
+            # "pack_size" serves "Pack size", unless a column has the very name.
+            same = (column for fold in (fold_name, plain) for column in free if fold(column) == fold(name))
+            self._columns[attribute] = next(same, name)
+            if self._columns[attribute] not in self.table.columns:
+                self._added.append(name)
+        return self._columns[attribute]
+
+
+class Native(Wide):
+    """`{"text": …, "category": …, "attributes": {"Brand": "Crocs", "Color": ["Navy"], "Material": null}}`"""
+
+    description = "labelled products"
+
+    def product(self, row: Row) -> Product:
+        labels = {name: _values(name, label) for name, label in self._labels(row).items()}
+        return Product(self.text(row), self.category(row), {name: v for name, v in labels.items() if v is not None})
+
+    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
+        known = {fold_name(name) for name, label in self._labels(row).items() if not is_blank(label) or label is None}
+        return super().blanks(row, [attribute for attribute in attributes if fold_name(attribute) not in known])
+
+    def _labels(self, row: Row) -> dict[str, Any]:
+        labels = row.cells.get("attributes")
+        if labels is None:
+            return {}
+        if not isinstance(labels, dict) or not all(isinstance(name, str) and name.strip() for name in labels):
+            raise DataError(f"'attributes' must map names to values, and is {labels!r:.60}")
+        # A Parquet struct has every key in every row, so its nulls are blanks.
+        return labels if self.table.has_true_nulls else {k: v for k, v in labels.items() if v is not None}
+
+
+def _values(attribute: str, label: Any) -> tuple[str, ...] | None:
+    if label is None:
+        return ()
+    items = label if isinstance(label, list) else [label]
+    if any(isinstance(item, list | dict) for item in items):
+        raise DataError(f"the label of {attribute!r} must be a string, a list of strings or null, not {label!r:.60}")
+    return tuple(as_text(item).strip() for item in items if not is_blank(item)) or None

@@ -1,0 +1,66 @@
+"""What a run has found, kept on disk so that memory does not grow with the file."""
+
+import marshal
+import sqlite3
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from runtime.span import Span
+from runtime.text.document import Text
+
+REVIEW_COLUMNS = (
+    "row",
+    "attribute",
+    "value",
+    "confidence",
+    "status",
+    "evidence",
+    "text",
+    "field",
+    "start",
+    "end",
+)
+_CONTEXT = 60
+
+
+class Ledger:
+    """The cells to set, by row, and the answers to review. It serves as a table's `Changes`."""
+
+    def __init__(self) -> None:
+        # With no name, SQLite keeps a small cache in memory and the rest in a file that nothing outlives.
+        self._store = sqlite3.connect("")
+        self._store.executescript(
+            "CREATE TABLE changes (row INTEGER PRIMARY KEY, cells BLOB);"
+            "CREATE TABLE answers (confidence REAL, line BLOB);"
+        )
+        self.columns: set[str] = set()
+
+    def set_cells(self, number: int, cells: Mapping[str, str]) -> None:
+        if cells:
+            self.columns.update(cells)
+            self._store.execute("INSERT INTO changes VALUES (?, ?)", (number, marshal.dumps(cells)))
+
+    def __call__(self, number: int) -> Mapping[str, str]:
+        found = self._store.execute("SELECT cells FROM changes WHERE row = ?", (number,)).fetchone()
+        return marshal.loads(found[0]) if found else {}
+
+    def add_answer(self, number: int, text: Text, attribute: str, span: Span, status: str) -> None:
+        source = (text if isinstance(text, str) else text[str(span.field)]) or ""
+        before, after = (
+            source[max(span.start - _CONTEXT, 0) : span.start],
+            source[span.end : span.end + _CONTEXT],
+        )
+        evidence = " ".join(f"{before}«{span.text}»{after}".split())
+        line = (number, attribute, span.value, span.confidence, status, evidence, span.text, span.field)
+        self._store.execute(
+            "INSERT INTO answers VALUES (?, ?)",
+            (span.confidence, marshal.dumps((*line, span.start, span.end))),
+        )
+
+    def answers(self) -> Iterator[dict[str, Any]]:
+        """The least sure first."""
+        for (line,) in self._store.execute("SELECT line FROM answers ORDER BY confidence, rowid"):
+            yield dict(zip(REVIEW_COLUMNS, marshal.loads(line), strict=True))
+
+    def close(self) -> None:
+        self._store.close()

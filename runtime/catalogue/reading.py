@@ -1,0 +1,82 @@
+"""A file of labelled products, for training and evaluating."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from runtime.catalogue.attribute_choice import reasons_to_leave
+from runtime.catalogue.columns import ColumnChoice, plain
+from runtime.catalogue.formats import open_table
+from runtime.catalogue.layouts import Layout, Long, Native, Wide, find_layout
+from runtime.catalogue.product import Product
+from runtime.errors import AveError, DataError
+from runtime.schema import Schema
+
+_MOST_PROBLEMS = 10
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    products: list[Product]
+    notes: list[str]
+    """How the file was read: which columns were taken, and why the others were left."""
+
+
+def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
+    """Read every row, or refuse with the bad ones. `only` names the attributes to take, whatever they hold."""
+    choice = replace(choice, attributes=only or choice.attributes)
+    with open_table(source, choice.is_header, choice.encoding) as table:
+        layout = find_layout(table, choice)
+        products = _products(layout)
+        found = list({name: None for product in products for name in product.labels})
+        if only:
+            left = _left_by_user(found, only)
+        elif isinstance(layout, Native):
+            left = {}
+        else:
+            left = reasons_to_leave(products, choice.attributes, must_be_in_text=not isinstance(layout, Long))
+    for product in products:
+        for name in left.keys() & product.labels.keys():
+            del product.labels[name]
+    if type(layout) is Wide:
+        used = {*found, *layout.text_columns, layout.category_column}
+        left |= {column: "empty" for column in table.columns if column not in used}
+    return Catalogue(products, _notes(layout, left | layout.left_out))
+
+
+def _products(layout: Layout) -> list[Product]:
+    products, problems = [], []
+    for row in layout.table.rows():
+        try:
+            if row.problem:
+                raise DataError(row.problem)
+            products.append(layout.product(row))
+        except AveError as error:
+            problems.append(f"row {row.number}: {str(error).rstrip('.')}")
+    if problems:
+        shown = "\n  ".join(problems[:_MOST_PROBLEMS])
+        raise DataError(shown if len(problems) == 1 else f"{len(problems):,} rows cannot be read:\n  {shown}")
+    return products
+
+
+def _left_by_user(found: Sequence[str], only: Sequence[str]) -> dict[str, str]:
+    if missing := [name for name in only if plain(name) not in map(plain, found)]:
+        known = ", ".join(map(repr, Schema(found, {}).attributes[:40])) or "none"
+        raise DataError(f"No row has a label for {missing[0]!r}. The attributes are: {known}.")
+    wanted = set(map(plain, only))
+    return {name: "not in --attributes" for name in found if plain(name) not in wanted}
+
+
+def _notes(layout: Layout, left: dict[str, str]) -> list[str]:
+    notes = [
+        f"Read as {layout.description}. Text: {', '.join(layout.text_columns)}. "
+        f"Category: {layout.category_column or 'none'}."
+    ]
+    by_reason = defaultdict(list)
+    for name, reason in left.items():
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
+        more = f" and {len(names) - 60:,} more" if len(names) > 60 else ""
+        notes.append(f"Left out, {reason}: {', '.join(names[:60])}{more}.")
+    return notes

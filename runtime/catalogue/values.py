@@ -1,0 +1,66 @@
+"""A file of known values and their aliases."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from runtime.catalogue.columns import named
+from runtime.catalogue.formats import open_table
+from runtime.catalogue.formats.table import Table, as_text, is_blank
+from runtime.catalogue.layouts.long import ATTRIBUTE_COLUMNS, VALUE_COLUMNS, Long
+from runtime.errors import DataError
+
+Values = dict[str, dict[str, list[str]]]
+"""Attribute to value to aliases."""
+
+
+def read_values(source: str | Path) -> Values:
+    """Read one of: a JSON object of lists; a table of attribute, value and alias; a column for each attribute."""
+    values: Values = defaultdict(lambda: defaultdict(list))
+    if Path(source).suffix.lower() == ".json":
+        try:
+            _add_object(values, json.loads(Path(source).read_bytes()))
+        except (ValueError, RecursionError) as error:
+            raise DataError(f"{source}: {error}") from error
+    else:
+        with open_table(source, Long.fits) as table:
+            _add_table(values, table)
+    if not values:
+        raise DataError(f"{source} has no values.")
+    return {attribute: dict(listed) for attribute, listed in values.items()}
+
+
+def _add_table(values: Values, table: Table) -> None:
+    attribute, value, alias = (
+        named(table.columns, names) for names in (ATTRIBUTE_COLUMNS, VALUE_COLUMNS, {"alias", "aliases"})
+    )
+    for row in table.rows():
+        if row.problem:
+            raise DataError(f"row {row.number}: {row.problem}")
+        if not (attribute and value):
+            nested = row.cells.get("attributes")
+            _add_object(values, nested if isinstance(nested, dict) else row.cells)
+        elif spellings := _strings(row.cells.get(value[0])):
+            name = as_text(row.cells.get(attribute[0])).strip()
+            if not name:
+                raise DataError(f"row {row.number}: it has a value and no attribute")
+            aliases = [part for column in alias for cell in _strings(row.cells.get(column)) for part in cell.split("|")]
+            for spelling in spellings:
+                values[name][spelling] += aliases
+
+
+def _add_object(values: Values, listing: Any) -> None:
+    if not isinstance(listing, dict):
+        raise DataError('expected an object such as {"Brand": ["Allbirds"], "Color": {"Black": ["blk"]}}')
+    for attribute, listed in listing.items():
+        for value, aliases in listed.items() if isinstance(listed, dict) else dict.fromkeys(_strings(listed)).items():
+            values[attribute][value] += _strings(aliases)
+
+
+def _strings(cell: Any) -> Sequence[str]:
+    items = cell if isinstance(cell, list) else [cell]
+    if any(isinstance(item, list | dict) for item in items):
+        raise DataError(f"expected a string or a list of strings, not {cell!r:.60}")
+    return [as_text(item).strip() for item in items if not is_blank(item)]

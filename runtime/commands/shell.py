@@ -1,0 +1,108 @@
+"""How every command starts and ends, and the options that several share."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.values import read_values
+from runtime.errors import AveError, InputError
+from runtime.extractor import Extractor
+from runtime.sessions import DEVICES
+
+_TRAINING_PACKAGES = {"accelerate", "onnx", "onnxscript", "safetensors", "torch", "transformers"}
+
+
+def say(message: str) -> None:
+    """Write to standard error, above any progress bar. Standard output is for results."""
+    tqdm.write(message, file=sys.stderr)
+
+
+def run(
+    parser: argparse.ArgumentParser,
+    work: Callable[[argparse.Namespace], int | None],
+    argv: Sequence[str] | None,
+) -> int:
+    """Parse the arguments, do the work, and turn the expected failures into one line and an exit status."""
+    arguments = parser.parse_args(argv)
+    # As an exception, so that drafts are removed.
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        status = work(arguments) or 0
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_PACKAGES:
+            raise
+        say(f"{parser.prog}: error: {error.name} is missing. Install ave-extractor with the extra [train].")
+    except (AveError, OSError) as error:
+        say(f"{parser.prog}: error: {error}")
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    return 1
+
+
+def add_column_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--text-column", action="append", default=[], metavar="NAME", help="a column of text; may be repeated")
+    add("--category-column", metavar="NAME", help='the column of categories, or "" for none')
+    add("--encoding", metavar="NAME", help="of a text file (default: detected)")
+
+
+def column_choice(arguments: argparse.Namespace, attributes: Sequence[str] = ()) -> ColumnChoice:
+    return ColumnChoice(arguments.text_column, arguments.category_column, attributes, arguments.encoding)
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--values", metavar="FILE", help="more known values of the attributes, and their aliases")
+    parser.add_argument("--device", choices=("auto", *DEVICES), default="auto", help="default: auto")
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: every available core")
+    parser.add_argument(
+        "--min-confidence", type=probability, default=0.0, metavar="P", help="leave out less certain answers"
+    )
+
+
+def load_extractor(arguments: argparse.Namespace) -> Extractor:
+    extractor = Extractor.load(arguments.model, arguments.device, arguments.threads)
+    return extractor.with_values(read_values(arguments.values)) if arguments.values else extractor
+
+
+def check_apart(*inputs: str | None, **outputs: Path | None) -> None:
+    """Refuse to write over an input, or two outputs to one file."""
+    taken = [Path(name).resolve() for name in inputs if name]
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        if path.resolve() in taken or (path.exists() and any(t.exists() and path.samefile(t) for t in taken)):
+            raise InputError(f"--{option} {path} is a file that this run also reads or writes. Choose another.")
+        taken.append(path.resolve())
+
+
+def names(text: str) -> list[str]:
+    found = [name.strip() for name in text.split(",") if name.strip()]
+    if not found:
+        raise argparse.ArgumentTypeError("give at least one name")
+    return found
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError("must be from 0 to 1")
+    return float(text)

@@ -1,0 +1,104 @@
+"""Logits to spans: the DT score and the no-answer rule, across windows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from runtime._span_search import search_spans
+from runtime._words import Edge
+from runtime.knowledge import Knowledge
+from runtime.readers.base import Reading
+from runtime.span import Span
+from runtime.text.document import Document
+from runtime.text.inflection import ending_size
+from runtime.text.tokenizing import EDGES, END, START
+
+MOST_VALUES = 16
+"""The most spans that one window gives for one attribute."""
+_MARKUP = frozenset("<&\t\r\n")
+
+
+class Decoding(msgspec.Struct, frozen=True, kw_only=True):
+    """The values that export tunes."""
+
+    alpha: float = 1.0
+    tau: float = 0.0
+    plain_rule: bool = False
+    """Whether "no answer" is judged by the start and end logits, for a model with no inside logit."""
+    further_inside: float = 0.0
+    """The mean inside logit that each value after an attribute's first must pass."""
+    calibration: tuple[float, float, float, float] = (0.0, 1.0, 0.0, 0.0)
+    """The weights that turn `Candidate.evidence` into the logit of the confidence."""
+
+
+class Candidate(NamedTuple):
+    """A span of a document's cleaned text that passed the no-answer rule."""
+
+    gain: float
+    document: Document
+    start: int
+    end: int
+    evidence: tuple[float, float, float, float]
+    """1, the logit of the two ends' probability, the no-answer margin, and the mean inside logit."""
+
+
+def decode(
+    readings: Iterable[Reading], decoding: Decoding, longest_span: int, most: int = 1
+) -> dict[tuple[int, str], list[Candidate]]:
+    """The candidates of each (ask, attribute) that has any, best first: up to `most` from each window."""
+    candidates = defaultdict(list)
+    for reading in readings:
+        edges = np.full((len(reading.windows), reading.logits.shape[1]), Edge.WALL, dtype=np.uint8)
+        for row, window in enumerate(reading.windows):
+            edges[row, 1 : 1 + len(window.ids)] = window.table[:, EDGES]
+        # n windows are n chances of a false answer, so each needs odds that are n times as good.
+        handicaps = np.array([math.log(window.count) for window in reading.windows])
+        found = search_spans(
+            reading.logits,
+            reading.sources,
+            edges,
+            handicaps,
+            alpha=decoding.alpha,
+            tau=decoding.tau,
+            plain_rule=decoding.plain_rule,
+            longest=longest_span,
+            most=most,
+        )
+        for row, first, last, gain, margin, log_probability, inside in found.tolist():
+            window = reading.windows[reading.sources.item(int(row))]
+            start, end = window.table.item(int(first) - 1, START), window.table.item(int(last) - 1, END)
+            odds = log_probability - math.log1p(1e-4 - math.exp(log_probability))
+            candidate = Candidate(gain, window.document, start, end, (1.0, odds, margin, inside))
+            candidates[reading.cells[int(row)]].append(candidate)
+    for cell in candidates.values():
+        cell.sort(key=lambda candidate: (-candidate.gain, candidate.start))
+    return dict(candidates)
+
+
+def distinct(candidates: list[Candidate], decoding: Decoding) -> list[Candidate]:
+    """The best candidate and the further values, each once, in the order of the text."""
+    kept: dict[str, Candidate] = {}
+    taken: set[int] = set()
+    for candidate in candidates:
+        covered = range(candidate.start, candidate.end)
+        if not kept or (candidate.evidence[-1] > decoding.further_inside and taken.isdisjoint(covered)):
+            kept.setdefault(candidate.document.key(candidate.start, candidate.end), candidate)
+            taken.update(covered)
+    return sorted(kept.values(), key=lambda candidate: candidate.start)
+
+
+def to_span(candidate: Candidate, attribute: str, knowledge: Knowledge, decoding: Decoding) -> Span:
+    document = candidate.document
+    cleaned = document.text[candidate.start : candidate.end]
+    value = knowledge.spelling(attribute, document.key(candidate.start, candidate.end))
+    ending = ending_size(cleaned, value) if value else 0
+    field, start, end = document.trace(candidate.start, candidate.end - ending)
+    text = field.original[start:end]
+    if value is None:
+        value = text if _MARKUP.isdisjoint(text) else cleaned
+    logit = sum(map(float.__mul__, decoding.calibration, candidate.evidence))
+    return Span(text, start, end, field.name, value, round(0.5 + 0.5 * math.tanh(logit / 2), 4))

@@ -1,0 +1,1 @@
+"""Scoring and tuning. The core never imports this."""

@@ -1,0 +1,87 @@
+"""The figures of an evaluation."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+from runtime.evaluation.evaluating import GROUPS, Bin, Case, calibration_error, reliability
+from runtime.evaluation.scoring import Outcome, Score, by_attribute, macro, micro
+from runtime.tabulating import Rows
+
+
+@dataclass(frozen=True)
+class Scores:
+    cells: int
+    micro: Score
+    macro: Score
+
+
+@dataclass(frozen=True)
+class AttributeScore:
+    cells: int
+    precision: float
+    recall: float
+    f1: float
+    dictionary_f1: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    model: Scores
+    dictionary: Scores
+    groups: dict[str, Scores]
+    """Seen values, unseen values and unseen attributes (Shinzato et al. 2022, table 4)."""
+    absent_cells: int
+    false_answers: int
+    """The answers to cells that have no value."""
+    attributes: dict[str, AttributeScore]
+    calibration_error: float
+    reliability: list[Bin]
+
+
+def summarise(cases: Sequence[Case]) -> Summary:
+    outcomes, baseline = [case.outcome for case in cases], [case.dictionary for case in cases]
+    baselines = by_attribute(baseline)
+    attributes = {}
+    for name, group in sorted(by_attribute(outcomes).items(), key=lambda item: -len(item[1])):
+        score = micro(group)
+        attributes[name] = AttributeScore(
+            len(group), score.precision, score.recall, score.f1, micro(baselines[name]).f1
+        )
+    groups = {name: [case.outcome for case in cases if case.group == name] for name in GROUPS[:-1]}
+    absent = [outcome for outcome in outcomes if not outcome.has_value]
+    bins = reliability((case.span.confidence, case.outcome.right) for case in cases if case.span)
+    return Summary(
+        model=_scores(outcomes),
+        dictionary=_scores(baseline),
+        groups={name: _scores(group) for name, group in groups.items() if group},
+        absent_cells=len(absent),
+        false_answers=sum(outcome.answered for outcome in absent),
+        attributes=attributes,
+        calibration_error=calibration_error(bins),
+        reliability=bins,
+    )
+
+
+def _scores(outcomes: Sequence[Outcome]) -> Scores:
+    return Scores(len(outcomes), micro(outcomes), macro(outcomes))
+
+
+def overall_table(summary: Summary) -> tuple[list[str], Rows]:
+    header = ["", "cells", "micro P", "micro R", "micro F1", "macro P", "macro R", "macro F1"]
+    named = {"dictionary": summary.dictionary, "model": summary.model}
+    named |= {f"model, {name}": scores for name, scores in summary.groups.items()}
+    return header, [[name, s.cells, *astuple(s.micro), *astuple(s.macro)] for name, s in named.items()]
+
+
+def attribute_table(summary: Summary) -> tuple[list[str], Rows]:
+    header = ["attribute", "cells", "P", "R", "F1", "dictionary F1"]
+    return header, [[name, *astuple(score)] for name, score in summary.attributes.items()]
+
+
+def remarks(summary: Summary) -> list[str]:
+    absent = (
+        f"It answered {summary.false_answers:,} of the {summary.absent_cells:,} cells that have no value."
+        if summary.absent_cells
+        else "No cell is marked as having no value, so invented values do not show in these scores."
+    )
+    return [absent, f"Expected calibration error: {summary.calibration_error:.3f}."]

@@ -1,0 +1,144 @@
+"""Model folders and checkpoints on disk: a manifest, a lexicon, and the files of the weights."""
+
+import secrets
+import shutil
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self, TypeAlias, TypeVar
+
+import msgspec
+
+from runtime.decoding import Decoding
+from runtime.errors import ModelError
+from runtime.knowledge import Knowledge, Tables
+from runtime.lexicon import Lexicon, Settings
+from runtime.schema import Schema
+from runtime.text.tokenizing import Tokenizer
+
+Kind: TypeAlias = Literal["model folder", "checkpoint"]
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_Value = TypeVar("_Value")
+
+
+class _Header(msgspec.Struct, frozen=True):
+    """The part of a manifest that no format version may change."""
+
+    format_version: int
+    kind: str
+    checksums: dict[str, int]
+    """The CRC-32 of each other file."""
+
+
+class Manifest(_Header, frozen=True):
+    settings: Settings
+    decoding: Decoding
+    added_attributes: tuple[str, ...] = ()
+    """Attributes that are known from a list of values, not from training."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, path: str | PathLike[str], kind: Kind) -> Self:
+        path = Path(path)
+        if not (path / MANIFEST).is_file():
+            cause = f"it has no {MANIFEST}" if path.exists() else "there is no such folder"
+            raise ModelError(f"{path} is not a {kind}: {cause}.")
+        content = _read(path / MANIFEST)
+        header = _decode(path / MANIFEST, content, _Header)
+        if header.kind != kind:
+            hint = " Run ave-export on it first." if header.kind == "checkpoint" else ""
+            raise ModelError(f"{path} is a {header.kind}, not a {kind}.{hint}")
+        if header.format_version > FORMAT_VERSION:
+            raise ModelError(
+                f"{path} has the newer format version {header.format_version}, and this release reads up to "
+                f"version {FORMAT_VERSION}. Upgrade ave-extractor."
+            )
+        return cls(path, _decode(path / MANIFEST, content, Manifest))
+
+    def read(self, name: str) -> bytes:
+        content = _read(self.path / name)
+        if zlib.crc32(content) != self.manifest.checksums.get(name):
+            raise ModelError(f"{self.path / name} is damaged: its checksum is not the one in {MANIFEST}.")
+        return content
+
+    def verified_path(self, name: str) -> str:
+        self.read(name)
+        return str(self.path / name)
+
+    def decode(self, name: str, form: type[_Value]) -> _Value:
+        return _decode(self.path / name, self.read(name), form)
+
+    def lexicon(self) -> Lexicon:
+        settings = self.manifest.settings
+        return Lexicon(
+            settings,
+            Tokenizer(self.read("tokenizer.json").decode(), settings.special_tokens),
+            Knowledge(self.decode("knowledge.json", Tables)),
+            Schema(settings.attributes, settings.categories).with_attributes(self.manifest.added_attributes),
+        )
+
+
+def check_destination(path: Path, kind: Kind) -> None:
+    """Refuse a place where writing would destroy anything but an earlier folder of this kind."""
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    try:
+        header = _decode(path, _read(path / MANIFEST), _Header)
+    except ModelError:
+        header = None
+    if header is None or header.kind != kind:
+        raise ModelError(f"{path} exists and is not a {kind}. Choose another place, or remove it.")
+    if others := sorted({entry.name for entry in path.iterdir()} - {MANIFEST, *header.checksums}):
+        raise ModelError(f"{path} also holds {others[0]}, which replacing the {kind} would delete.")
+
+
+def write_folder(path: Path, kind: Kind, lexicon: Lexicon, decoding: Decoding, files: Mapping[str, bytes]) -> None:
+    """Write the folder whole or not at all."""
+    check_destination(path, kind)
+    files = {
+        "tokenizer.json": lexicon.tokenizer.definition.encode(),
+        "knowledge.json": msgspec.json.encode(lexicon.knowledge.tables),
+        **files,
+    }
+    checksums = {name: zlib.crc32(content) for name, content in files.items()}
+    added = lexicon.schema.attributes[len(lexicon.settings.attributes) :]
+    manifest = Manifest(FORMAT_VERSION, kind, checksums, lexicon.settings, decoding, added)
+    files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
+    old = draft.with_suffix(".old")
+    draft.mkdir(parents=True)
+    try:
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        if path.exists():
+            path.rename(old)
+        draft.rename(path)
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        for leftover in (draft, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _decode(path: Path, content: bytes, form: type[_Value]) -> _Value:
+    try:
+        return msgspec.json.decode(content, type=form)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ModelError(f"{path} is damaged: {error}.") from error

@@ -1,0 +1,132 @@
+"""Each attribute's known values, with counts: the knowledge of Shinzato et al. (2022)."""
+
+import heapq
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple, Self, TypeAlias
+
+import msgspec
+
+from runtime._matcher import Matcher
+from runtime.errors import InputError
+from runtime.text.document import Document, value_key
+
+MAX_VALUE_CHARACTERS = 300
+_DIGIT = re.compile(r"\d")
+
+
+class Claim(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """What one attribute knows of one key."""
+
+    labelled: int
+    """The training texts in which it was the attribute's value."""
+    occurrences: int
+    """The training texts that held it and had a label for the attribute. Blanks say nothing."""
+    spelling: str = ""
+    listed: bool = False
+    """Whether it was named as a value without a text to show it in."""
+
+
+Claims: TypeAlias = dict[str, Claim]
+Table: TypeAlias = dict[str, Claims]
+"""Key to attribute to claim."""
+Match: TypeAlias = tuple[int, int, str, Claims]
+"""Start and end in a document's text, the key, and the attributes that claim it."""
+
+
+class Matches(NamedTuple):
+    values: list[Match]
+    words: list[Match]
+    patterns: list[Match]
+
+
+class Tables(msgspec.Struct, frozen=True):
+    values: Table = {}
+    words: Table = {}
+    """The single words of the values."""
+    patterns: Table = {}
+    """The values that have digits, with each digit as 0."""
+
+
+def mask_digits(text: str) -> str:
+    return _DIGIT.sub("0", text)
+
+
+class Knowledge:
+    """Known values, and the search for them. It never changes: `with_values` makes a new one."""
+
+    def __init__(self, tables: Tables | None = None) -> None:
+        self.tables = tables or Tables()
+        self._values = Matcher(self.tables.values)
+        self._words = Matcher(self.tables.words)
+        self._patterns = Matcher(self.tables.patterns)
+
+    def find_values(self, document: Document) -> list[Match]:
+        return self._values.find(document.text, document.boundaries, 0, len(document.text))
+
+    def find(self, document: Document, start: int, end: int) -> Matches:
+        """Everything known in a part of the document."""
+        text, boundaries = document.text, document.boundaries
+        patterns = self._patterns.find(mask_digits(text[start:end]), boundaries[start : end + 1], 0, end - start)
+        return Matches(
+            self._values.find(text, boundaries, start, end),
+            self._words.find(text, boundaries, start, end),
+            [(start + a, start + b, key, claims) for a, b, key, claims in patterns] if start else patterns,
+        )
+
+    def spelling(self, attribute: str, key: str) -> str | None:
+        claim = self.tables.values.get(key, {}).get(attribute)
+        return claim.spelling if claim else None
+
+    def most_frequent(self, attribute: str, count: int) -> list[Claim]:
+        """An attribute's values, the most frequent first, and otherwise in the order they came in."""
+        return heapq.nlargest(count, self._by_attribute.get(attribute, ()), key=lambda claim: claim.labelled)
+
+    @cached_property
+    def _by_attribute(self) -> dict[str, list[Claim]]:
+        grouped = defaultdict(list)
+        for claims in self.tables.values.values():
+            for attribute, claim in claims.items():
+                grouped[attribute].append(claim)
+        return dict(grouped)
+
+    def with_values(self, values: Iterable[tuple[str, Iterable[str]]]) -> Self:
+        """Knowledge that also lists these values, each attribute's as a list or as a mapping to aliases.
+
+        A value that was known keeps its counts and its spelling. An alias takes the spelling of its value.
+        """
+        table = dict(self.tables.values)
+
+        def add(attribute: str, written: str, spelling: str | None) -> str:
+            key = value_key(_checked_value(attribute, written))
+            claims = table.get(key, {})
+            old = claims.get(attribute) or Claim(0, 0, written.strip())
+            new = Claim(old.labelled, old.occurrences, spelling or old.spelling, listed=True)
+            if key:
+                table[key] = {**claims, attribute: new}
+            return new.spelling
+
+        for attribute, listed in values:
+            for value in _checked_list(attribute, listed):
+                aliases = _checked_list(attribute, listed[value]) if isinstance(listed, Mapping) else ()
+                spelling = add(attribute, value, None)
+                for alias in aliases:
+                    add(attribute, alias, spelling)
+        return type(self)(msgspec.structs.replace(self.tables, values=table))
+
+
+def _checked_list(attribute: str, listed: Iterable[str]) -> Iterable[str]:
+    if isinstance(listed, str) or not isinstance(listed, Iterable):
+        raise InputError(f"The values and aliases of {attribute!r} must be lists of strings, not {listed!r:.60}.")
+    return listed
+
+
+def _checked_value(attribute: str, value: str) -> str:
+    if not isinstance(value, str) or len(value) > MAX_VALUE_CHARACTERS:
+        raise InputError(
+            f"A value of {attribute!r} must be a string of at most {MAX_VALUE_CHARACTERS} characters, "
+            f"not {value!r:.60}."
+        )
+    return value

@@ -1,0 +1,61 @@
+"""What a checkpoint and its model folder agree on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, Self, TypeAlias
+
+import msgspec
+
+from runtime.errors import InputError
+from runtime.knowledge import Knowledge
+from runtime.schema import Schema
+from runtime.text.document import Document, Text, read_document
+from runtime.text.tokenizing import SpecialTokens, Tokenizer
+from runtime.text.windows import Window, split_windows
+
+ReaderName: TypeAlias = Literal["once", "pair"]
+_Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """How a model reads. Training fixes these."""
+
+    reader: ReaderName
+    special_tokens: SpecialTokens
+    window_tokens: _Count
+    query_tokens: _Count
+    longest_span: _Count
+    uses_knowledge: bool
+    fields: tuple[str, ...]
+    """The names of the text's fields, in the order they were trained in."""
+    attributes: tuple[str, ...]
+    categories: dict[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """All that a reader needs besides its weights."""
+
+    settings: Settings
+    tokenizer: Tokenizer
+    knowledge: Knowledge
+    schema: Schema
+
+    @property
+    def reader_knowledge(self) -> Knowledge:
+        """What the reader is shown. One that was trained without knowledge is never shown any."""
+        return self.knowledge if self.settings.uses_knowledge else Knowledge()
+
+    def with_values(self, values: Mapping[str, Iterable[str]]) -> Self:
+        if not isinstance(values, Mapping):
+            raise InputError(f"values must map attributes to lists of values, not {values!r:.60}.")
+        schema = self.schema.with_attributes(values)
+        knowledge = self.knowledge.with_values((schema.canonical(name), listed) for name, listed in values.items())
+        return replace(self, schema=schema, knowledge=knowledge)
+
+    def windows(self, text: Text) -> list[Window]:
+        return self.document_windows(read_document(text, self.settings.fields))
+
+    def document_windows(self, document: Document) -> list[Window]:
+        tokens = self.tokenizer.tokenize(document)
+        return split_windows(document, tokens, self.settings.window_tokens, self.settings.longest_span)

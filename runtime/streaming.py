@@ -1,0 +1,70 @@
+"""Working through a stream on several threads, lazily and in order."""
+
+import contextlib
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
+
+
+def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may use, by its affinity and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with contextlib.suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            if quota > 0:
+                return min(cores, math.ceil(quota / period))
+    return cores
+
+
+def map_chunks(
+    work: Callable[[list[_Item]], list[_Result]],
+    items: Iterable[_Item],
+    weight: Callable[[_Item], int],
+    budget: int,
+    threads: int,
+) -> Iterator[_Result]:
+    """Apply `work` to chunks that weigh about `budget`, at most two for each thread ahead of the consumer.
+
+    If `items` raises, the results of the items before it come first. The threads end with the stream.
+    """
+    pending: deque[Future[list[_Result]]] = deque()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="ave")
+    try:
+        for chunk in _chunks(items, weight, budget):
+            if isinstance(chunk, Exception):
+                pending.append(Future())
+                pending[-1].set_exception(chunk)
+            else:
+                pending.append(pool.submit(work, chunk))
+            while pending and (len(pending) > 2 * threads or pending[0].done()):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _chunks(items: Iterable[_Item], weight: Callable[[_Item], int], budget: int) -> Iterator[list[_Item] | Exception]:
+    chunk: list[_Item] = []
+    load = 0
+    try:
+        for item in items:
+            load += weight(item)
+            chunk.append(item)
+            if load >= budget:
+                yield chunk
+                chunk, load = [], 0
+    except Exception as error:
+        yield chunk
+        yield error
+    else:
+        yield chunk

@@ -1,0 +1,112 @@
+"""Cleaning that remembers where each character came from."""
+
+import html
+import unicodedata
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import regex
+
+_BLOCK_TAGS = (
+    "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|figure|footer|"
+    "h[1-6]|head|header|hr|html|li|main|nav|ol|p|pre|section|summary|table|tbody|td|tfoot|th|thead|title|tr|ul"
+)
+_INLINE_TAGS = (
+    r"a|abbr|audio|b|big|button|cite|code|col|colgroup|del|em|font|form|i|iframe|img|input|ins|label|link|"
+    r"mark|meta|picture|q|s|small|source|span|strike|strong|sub|sup|svg|path|u|video|wbr|\w+:\w+"
+)
+# Only real tag names count, and no single capital: titles also say "<Red>" and "size <S>".
+_TAG_END = r"(?:\s[^<>]*+|/)?>"
+_SPECIAL = regex.compile(
+    rf"""
+      (?P<block> (?i: <!--.*?(?:-->|\Z) | <(?P<hidden>script|style){_TAG_END}.*?(?:</(?P=hidden)\s*>|\Z)
+                    | </?(?:{_BLOCK_TAGS}){_TAG_END} | <!doctype[^<>]*+> ) )
+    | (?P<inline> (?![<][A-Z]>) (?i: </?(?:{_INLINE_TAGS}){_TAG_END} ) )
+    | (?P<entity> &(?:amp;){{0,3}}(?:\#[0-9]{{1,7}}|\#[xX][0-9a-fA-F]{{1,6}}|[A-Za-z][A-Za-z0-9]{{1,31}}); )
+    | (?P<space> [\x00-\x20\x7f]++ )
+    | (?P<plain> [!-%'-;=-~]+ (?:\ [!-%'-;=-~]+)* (?![^\x00-\x7f]) )
+    | \X
+    """,
+    regex.VERBOSE | regex.DOTALL,
+)
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
+_LOOK_ALIKES = str.maketrans("‘’´′“”″‐‑–—−⁄×", "''''\"\"\"-----/x")
+WALL = "\n"
+"""Stands in cleaned text where no value may cross: at a block tag, and between fields."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cleaned:
+    """Cleaned text, with the range of the original behind each of its characters."""
+
+    text: str
+    starts: "array[int] | range"
+    ends: "array[int] | range"
+
+
+def clean(original: str) -> Cleaned:
+    """Drop markup and invisible characters, decode entities, apply NFKC, and set symbols apart."""
+    if _is_clean(original):
+        return Cleaned(original, range(len(original)), range(1, len(original) + 1))
+    pieces: list[str] = []
+    starts, ends = array("i"), array("i")
+    gap = ""
+    for piece, start, end, verbatim in _pieces(original):
+        if piece in (" ", WALL):
+            gap = WALL if WALL in (gap, piece) else " "
+            continue
+        if gap and pieces:
+            pieces.append(gap)
+            starts.append(start)
+            ends.append(start)
+        gap = ""
+        pieces.append(piece)
+        starts.extend(range(start, end) if verbatim else [start])
+        ends.extend(range(start + 1, end + 1) if verbatim else [end])
+    return Cleaned("".join(pieces), starts, ends)
+
+
+def _is_clean(text: str) -> bool:
+    return (
+        text.isascii()
+        and text.isprintable()
+        and "<" not in text
+        and not ("&" in text and ";" in text)
+        and "  " not in text
+        and text == text.strip()
+    )
+
+
+def _pieces(original: str) -> Iterator[tuple[str, int, int, bool]]:
+    """Yield (piece, start, end, verbatim). A piece that is not verbatim is one character."""
+    for match in _SPECIAL.finditer(original):
+        start, end = match.span()
+        kind, piece = match.lastgroup, match.group()
+        if kind == "block":
+            yield WALL, start, end, False
+        elif kind in ("inline", "space"):
+            yield " ", start, end, False
+        elif kind == "plain":
+            yield piece, start, end, True
+        else:
+            # Shop exports often escape their text twice.
+            while kind == "entity" and (decoded := html.unescape(piece)) != piece:
+                piece = decoded
+            for character in _normalise(piece):
+                yield character, start, end, False
+
+
+def _normalise(cluster: str) -> str:
+    cluster = _INVISIBLE.sub("", cluster).translate(_LOOK_ALIKES)
+    if not cluster:
+        return ""
+    category = unicodedata.category(cluster[0])
+    if category[0] in "CZ":
+        return " "
+    if category == "So" and cluster[0] not in "°℃℉№" and not "\u3300" <= cluster[0] <= "\u33ff":
+        # WordPiece makes one [UNK] of a word that touches an emoji, and NFKC would glue "TM" to a brand.
+        return f" {cluster[0]} "
+    if "\u00bc" <= cluster[0] <= "\u00be" or "\u2150" <= cluster[0] <= "\u215e":
+        cluster = " " + cluster  # "1½" is not "11/2"
+    return unicodedata.normalize("NFKC", cluster).translate(_LOOK_ALIKES)

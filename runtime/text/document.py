@@ -1,0 +1,81 @@
+"""A product's text, cleaned and joined, with the way back to the caller's strings."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from runtime._matcher import Words
+from runtime._words import find_boundaries
+from runtime.errors import InputError
+from runtime.text.cleaning import WALL, Cleaned, clean
+
+Text: TypeAlias = str | Mapping[str, str | None]
+"""A plain string, or named fields such as a title and a description."""
+
+MAX_CHARACTERS = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str | None
+    original: str
+    cleaned: Cleaned
+    offset: int
+    """Where the field begins in the document's text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    text: str
+    boundaries: bytes
+    fields: tuple[Field, ...]
+
+    def key(self, start: int, end: int) -> str:
+        """The form in which `text[start:end]` is compared with known values."""
+        return Words(self.text, self.boundaries, start, end).key
+
+    def trace(self, start: int, end: int) -> tuple[Field, int, int]:
+        """The field that holds `text[start:end]`, and the offsets in its original string."""
+        field = self.fields[bisect_right(self.fields, start, key=lambda field: field.offset) - 1]
+        return field, field.cleaned.starts[start - field.offset], field.cleaned.ends[end - 1 - field.offset]
+
+
+def named_fields(text: Text) -> list[tuple[str | None, str]]:
+    """The (name, string) pairs of a text, after checking its type and length."""
+    fields: list[tuple[str | None, str]]
+    if isinstance(text, str):
+        fields = [(None, text)]
+    elif isinstance(text, Mapping):
+        fields = [(name, part) for name, part in text.items() if part is not None]
+        for name, part in fields:
+            if not isinstance(part, str):
+                raise InputError(f"The field {name!r} must be a string, not {type(part).__name__}.")
+    else:
+        raise InputError(f"A text must be a string or a mapping of named strings, not {type(text).__name__}.")
+    if (size := sum(len(part) for _, part in fields)) > MAX_CHARACTERS:
+        raise InputError(f"The text has {size:,} characters, and the limit is {MAX_CHARACTERS:,}.")
+    return fields
+
+
+def read_document(text: Text, order: Sequence[str] = ()) -> Document:
+    """Clean and join a text's fields: those named in `order` first, in any letter case, then the others."""
+    parts = named_fields(text)
+    if len(parts) > 1:
+        ranks = {name.casefold(): rank for rank, name in enumerate(order)}
+        parts.sort(key=lambda part: ranks.get(str(part[0]).casefold(), len(ranks)))
+    fields = []
+    offset = 0
+    for name, original in parts:
+        cleaned = clean(original)
+        if cleaned.text:
+            fields.append(Field(name, original, cleaned, offset))
+            offset += len(cleaned.text) + len(WALL)
+    joined = WALL.join([field.cleaned.text for field in fields])
+    return Document(joined, find_boundaries(joined), tuple(fields))
+
+
+def value_key(value: str) -> str:
+    """The form that the spellings of one value share: "100ML" and "100 ml" both give "100 ml"."""
+    text = clean(value).text
+    return Words(text, find_boundaries(text), 0, len(text)).key

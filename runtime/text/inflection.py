@@ -1,0 +1,16 @@
+"""A catalogue says "Men" and "Print" where its titles say "Mens" and "Printed"."""
+
+_ENDINGS = ("s", "es", "ed", "ing")
+_SHORTEST_STEM = 3
+
+
+def inflections(key: str) -> list[str]:
+    """The keys that differ from this one by an ending."""
+    stem = key[-_SHORTEST_STEM:]
+    return [key + ending for ending in _ENDINGS] if len(stem) == _SHORTEST_STEM and stem.isalpha() else []
+
+
+def ending_size(text: str, value: str) -> int:
+    """How many characters `text` has beyond `value`, if it is an inflection of it. Otherwise 0."""
+    size = len(text) - len(value)
+    return size if size > 0 and text.lower() in inflections(value.lower()) else 0

@@ -1,0 +1,45 @@
+"""Long texts as overlapping windows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runtime._words import Edge
+from runtime.text.document import Document
+from runtime.text.tokenizing import EDGES, END, START, Tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """As many of a document's tokens as the encoder reads at once."""
+
+    document: Document
+    ids: list[int]
+    table: NDArray[np.int32]
+    count: int
+    """How many windows the document has."""
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """The part of the document's text that the window covers."""
+        return self.table.item(0, START), self.table.item(-1, END)
+
+
+def split_windows(document: Document, tokens: Tokens, size: int, longest_span: int) -> list[Window]:
+    """Windows of `size` tokens. Each span of up to `longest_span` tokens lies whole in one of them."""
+    total = len(tokens.ids)
+    if total <= size:
+        return [Window(document, tokens.ids, tokens.table, 1)] if total else []
+    overlap = max(longest_span + 1, size // 4)
+    firsts = [*range(0, total - size, size - overlap), total - size]
+    windows = []
+    for first in firsts:
+        table = tokens.table[first : first + size].copy()
+        # A span that touches a cut may be half of a value, which the neighbouring window has whole.
+        if first:
+            table[0, EDGES] &= ~Edge.OPENS
+        if first + size < total:
+            table[-1, EDGES] &= ~Edge.CLOSES
+        windows.append(Window(document, tokens.ids[first : first + size], table, len(firsts)))
+    return windows

@@ -1,0 +1,1 @@
+"""From labelled products to a checkpoint."""

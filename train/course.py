@@ -1,0 +1,116 @@
+"""What the network is shown: each epoch's batches, and the held-out rows that it is judged on."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from runtime.catalogue.labels import Labelled
+from runtime.evaluation.tuning import Cell, HeldOutRow
+from runtime.lexicon import Lexicon, Settings
+from runtime.readers.base import batch_by_tokens
+from runtime.text.document import named_fields
+from train.augmentation import Augmenter
+from train.blanks import Blanks
+from train.dataset import Dataset
+from train.encoder import Pretrained
+from train.readers import Network
+from train.recipe import Recipe
+from train.targets import Lesson, make_lessons
+
+_WINDOW_LIMITS = (64, 256)
+_SPAN_LIMITS = (16, 48)
+_HELD_OUT_BLANKS = 16
+_MIN_ABSENT_SHARE = 0.1
+# A run of the usual number of epochs is stretched or cut to this many steps for each of them.
+_STEPS_PER_EPOCH = (20, 400)
+_MIN_EPOCHS = 2
+
+
+def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Lexicon:
+    """Size windows and spans to the data, so the encoder never reads positions that it was not trained on."""
+    tokenizer = pretrained.tokenizer
+    sample = dataset.train[:: 1 + len(dataset.train) // 5000]
+    texts = [len(tokenizer.tokenize(item.document).ids) for item in sample]
+    values = [len(tokenizer.ids(v.spelling)) for item in sample for cell in item.cells.values() for v in cell]
+    query = min(recipe.query_tokens, pretrained.positions // 2 - 2)
+    room = pretrained.positions - 2 - (query if recipe.reader == "pair" else 0)
+    window = min(int(np.clip(np.percentile(texts, 99.5), *_WINDOW_LIMITS)), room)
+    longest = min(int(np.clip(2 + np.percentile(values or [0], 99.9), *_SPAN_LIMITS)), window // 2)
+    settings = Settings(
+        reader=recipe.reader,
+        special_tokens=tokenizer.special,
+        window_tokens=window,
+        query_tokens=query,
+        longest_span=longest,
+        uses_knowledge=recipe.knowledge,
+        fields=dataset.fields,
+        attributes=dataset.schema.attributes,
+        categories=dataset.schema.categories,
+    )
+    return Lexicon(settings, tokenizer, dataset.knowledge, dataset.schema)
+
+
+class Course:
+    """Everything here follows from the seed, so that a resumed run sees what the first one would have."""
+
+    def __init__(self, dataset: Dataset, network: Network, recipe: Recipe) -> None:
+        self._dataset = dataset
+        self._network = network
+        self._recipe = recipe
+        self._taught = [item for item in dataset.train if item.cells]
+        self._blanks = Blanks(self._taught, dataset.knowledge, dataset.schema)
+        self._augmenter = Augmenter(self._taught, dataset.knowledge, dataset.schema)
+
+    @cached_property
+    def epochs(self) -> int:
+        """The usual number, but more for a small catalogue and fewer for a large one."""
+        if self._recipe.epochs:
+            return self._recipe.epochs
+        steps = len(self.batches(0))
+        total = self._recipe.usual_epochs * min(max(steps, _STEPS_PER_EPOCH[0]), _STEPS_PER_EPOCH[1])
+        return max(math.ceil(total / steps), _MIN_EPOCHS)
+
+    def batches(self, epoch: int) -> list[list[Lesson]]:
+        """Batches of like length, in random order."""
+        recipe, random = self._recipe, Random(f"{self._recipe.seed}/{epoch}")
+        portions = []
+        for original in self._taught:
+            for item in self._augmenter.vary(original, recipe, random):
+                blanks = self._blanks.sample(item, recipe.blanks, random)
+                if len(blanks) < recipe.blanks:
+                    blanks += self._blanks.sample_foreign(item, random)
+                rates = {name: self._blanks.fill_rates[name] for name in blanks}
+                for lesson in make_lessons(item, rates, self._network.lexicon):
+                    portions += self._network.portions(lesson)
+        random.shuffle(portions)
+        # Lengths are rounded up, or a batch would hold the one attribute whose query has that length.
+        grain = max(recipe.batch_tokens // 128, 1)
+        batches = list(batch_by_tokens(portions, lambda it: -(-it[1] // grain) * grain, recipe.batch_tokens))
+        random.shuffle(batches)
+        return [[lesson for lesson, _ in batch] for batch in batches]
+
+    @cached_property
+    def held_out(self) -> list[HeldOutRow]:
+        """The dev rows with their blanks. If hardly any could be absent, copies with a value erased as well."""
+        random = Random(self._recipe.seed)
+        rows = [self._held_out_row(item, _HELD_OUT_BLANKS, random) for item in self._dataset.dev]
+        cells = [cell for row in rows for cell in row.cells]
+        if sum(not cell.gold for cell in cells) < _MIN_ABSENT_SHARE * len(cells):
+            for item in self._dataset.dev:
+                erased = self._augmenter.erase_value(item, random)
+                absent = {name: cell for name, cell in erased.cells.items() if item.cells.get(name) and not cell}
+                if absent:
+                    rows.append(self._held_out_row(replace(erased, cells=absent), 0, random))
+        return rows
+
+    def _held_out_row(self, item: Labelled, blanks: int, random: Random) -> HeldOutRow:
+        gold: dict[str, tuple[str, ...] | None] = {
+            name: tuple(value.spelling for value in cell) for name, cell in item.cells.items()
+        }
+        gold |= dict.fromkeys(self._blanks.sample(item, blanks, random))
+        cells = tuple(Cell(name, values, self._blanks.fill_rates.get(name, 1.0)) for name, values in gold.items())
+        text = item.product.text
+        return HeldOutRow(text if isinstance(text, str) else {str(k): v for k, v in named_fields(text)}, cells)

@@ -1,0 +1,142 @@
+"""The training loop."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+
+from runtime.decoding import Decoding
+from runtime.evaluation.tuning import Trial, tune
+from train.course import Course
+from train.dt_loss import dt_loss
+from train.readers import Network
+from train.readers.base import SAVE_STEPS
+from train.recipe import Recipe
+from train.targets import Lesson
+
+_WARMUP = 0.08
+_SAVE_SECONDS = 20
+_MAX_SAVING_SHARE = 0.02
+_MAX_EVALUATIONS = 20
+
+
+@dataclass(frozen=True)
+class Report:
+    """Where a run stands after a step. `dev_f1` is set after the last step of an epoch that was scored."""
+
+    epoch: int
+    epochs: int
+    done: float
+    loss: float
+    dev_f1: float | None = None
+    resumed: bool = False
+
+
+@dataclass
+class _Position:
+    epoch: int = 0
+    batch: int = 0
+    step: int = 0
+    best_f1: float = -1
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+class Fitting:
+    """One run. It saves itself to `state_file` as it goes, and continues from that file if it exists."""
+
+    def __init__(self, network: Network, course: Course, recipe: Recipe, state_file: Path | None) -> None:
+        self._course = course
+        self._recipe = recipe
+        self._state_file = state_file
+        self._network = network
+        self._accelerator = Accelerator(mixed_precision=_precision())
+        network.to(self._accelerator.device)
+        pretrained = set(network.encoder.parameters())
+        trained = [weight for weight in network.parameters() if weight.requires_grad]
+        self._rates = (recipe.learning_rate, recipe.head_learning_rate)
+        groups = [{"params": [w for w in trained if (w in pretrained) == old]} for old in (True, False)]
+        self._optimizer = self._accelerator.prepare(torch.optim.AdamW(groups, fused=True))
+        self._at = _Position()
+        self._next_save = time.monotonic() + _SAVE_SECONDS
+        if state_file and state_file.exists():
+            state = torch.load(state_file, map_location="cpu", weights_only=True)
+            network.load_state_dict(state["network"])
+            self._optimizer.load_state_dict(state["optimizer"])
+            self._at = _Position(**state["position"])
+
+    def run(self, report: Callable[[Report], None]) -> float:
+        """Leave the network with the weights of its best epoch, and return that epoch's dev F1."""
+        at, epochs = self._at, self._course.epochs
+        first_step = at.step
+        while at.epoch < epochs:
+            batches = self._course.batches(at.epoch)
+            self._network.train()
+            loss = 0.0
+            while at.batch < len(batches):
+                if at.step % SAVE_STEPS == 0:
+                    self._save()
+                done = (at.epoch + (at.batch + 0.5) / len(batches)) / epochs
+                loss = self._step(batches[at.batch], done)
+                report(Report(at.epoch + 1, epochs, done, loss, resumed=0 < first_step == at.step))
+                at.batch += 1
+                at.step += 1
+            at.epoch, at.batch = at.epoch + 1, 0
+            if (epochs - at.epoch) % -(-epochs // _MAX_EVALUATIONS) == 0:
+                report(Report(at.epoch, epochs, at.epoch / epochs, loss, self._evaluate()))
+        self._network.load_state_dict(at.best_weights)
+        self._network.cpu().eval()
+        return at.best_f1
+
+    def _step(self, lessons: list[Lesson], done: float) -> float:
+        recipe, random = self._recipe, Random(f"{self._recipe.seed}/step {self._at.step}")
+        torch.manual_seed(random.getrandbits(63))
+        for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
+            group["lr"] = rate * min(done / _WARMUP, (1 - done) / (1 - _WARMUP))
+        with self._accelerator.autocast():
+            logits, rows = self._network(lessons, recipe, random, self._at.step)
+        targets, sizes = [target for _, target in rows], [len(lesson.window.ids) for lesson, _ in rows]
+        loss = dt_loss(logits, targets, sizes, recipe.inside_weight if recipe.dt_loss else 0)
+        self._accelerator.backward(loss)
+        self._accelerator.clip_grad_norm_(self._network.parameters(), 1.0)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        return loss.item()
+
+    def _evaluate(self) -> float:
+        with self._accelerator.autocast():
+            trial = Trial(self._network.lexicon, self._network.eval(), self._course.held_out)
+        f1 = trial.f1(tune(trial, default_decoding(self._recipe)))
+        if f1 >= self._at.best_f1:
+            self._at.best_f1 = f1
+            weights = self._network.state_dict()
+            self._at.best_weights = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
+        return f1
+
+    def _save(self) -> None:
+        started = time.monotonic()
+        if self._state_file is None or started < self._next_save:
+            return
+        state = {"network": self._network.state_dict(), "optimizer": self._optimizer.state_dict()}
+        draft = self._state_file.with_suffix(".draft")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        torch.save(state | {"position": vars(self._at)}, draft)
+        draft.replace(self._state_file)
+        self._next_save = started + max(_SAVE_SECONDS, (time.monotonic() - started) / _MAX_SAVING_SHARE)
+
+
+def default_decoding(recipe: Recipe) -> Decoding:
+    return Decoding() if recipe.dt_loss else Decoding(alpha=0.0, plain_rule=True)
+
+
+def _precision() -> str:
+    """bf16 where the hardware computes in it. Emulated, it is slower than fp32."""
+    if torch.cuda.is_available():
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "no"
+    if torch.backends.mps.is_available():
+        return "no"
+    return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "no"

@@ -1,0 +1,97 @@
+"""Training the `once` reader."""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel
+
+from runtime.knowledge import Matches
+from runtime.lexicon import Lexicon
+from runtime.readers.base import batch_by_tokens
+from runtime.readers.once import attribute_ids, match_features, query_inputs, text_inputs
+from train.knowledge_dropout import as_if_unseen, dropper
+from train.readers.base import SAVE_STEPS, Network
+from train.readers.once_graphs import Head, QueryPooler, TextEncoder
+from train.recipe import Recipe
+from train.targets import Lesson, Target
+
+MIXED_SHARE = 0.25
+"""The share of the rows that token mixing repeats."""
+
+
+class OnceNetwork(Network):
+    def __init__(self, encoder: PreTrainedModel, lexicon: Lexicon) -> None:
+        super().__init__(encoder, lexicon)
+        width = encoder.config.hidden_size
+        self._ids = attribute_ids(lexicon)
+        self._knowledge = lexicon.reader_knowledge
+        self._encoded: dict[tuple[str, bool], tuple[Tensor, Tensor]] = {}
+        pooler = QueryPooler(width, len(self._ids))
+        self.graphs = nn.ModuleDict({"encoder": TextEncoder(encoder), "query": pooler, "head": Head(width)})
+
+    def portions(self, lesson: Lesson) -> list[tuple[Lesson, int]]:
+        return [(lesson, len(lesson.window.ids) + 2)]
+
+    def forward(
+        self, lessons: Sequence[Lesson], recipe: Recipe, random: Random, step: int
+    ) -> tuple[Tensor, list[tuple[Lesson, Target]]]:
+        feeds = text_inputs([lesson.window for lesson in lessons], self.lexicon.tokenizer.special)
+        width = feeds["ids"].shape[1]
+        rows, sources, queries, features = [], [], [], []
+        for source, lesson in enumerate(lessons):
+            window = lesson.window
+            matches = self._knowledge.find(window.document, *window.extent)
+            matches = as_if_unseen(matches, lesson.labelled, recipe.knowledge_dropout, random)
+            asked = [(lesson.targets, True, matches)]
+            if recipe.token_mixing and (again := [t for t in lesson.targets if random.random() < MIXED_SHARE]):
+                asked.append((again, False, _without(matches, {target.attribute for target in again})))
+            for targets, seen, known in asked:
+                names = [target.attribute for target in targets]
+                features.append(match_features(window, known, names, width))
+                rows += [(lesson, target) for target in targets]
+                sources += [source] * len(targets)
+                queries += [(name, seen) for name in names]
+        if step % SAVE_STEPS == 0:
+            self._encoded.clear()
+        # The texts go first: autocast keeps the weights as it first cast them, with or without a gradient.
+        hidden = self.call("encoder", feeds)
+        vectors = self._query_vectors(queries, recipe, random)
+        feeds |= {"sources": np.array(sources), "features": np.concatenate(features)}
+        return self.call("head", feeds, hidden=hidden, queries=vectors), rows
+
+    def _query_vectors(self, queries: list[tuple[str, bool]], recipe: Recipe, random: Random) -> Tensor:
+        """Queries would cost more than the texts, so the encoder reads each only now and then, with no gradient."""
+        distinct = {query: row for row, query in enumerate(dict.fromkeys(queries))}
+        drop = dropper(recipe.knowledge_dropout, random)
+        stale = [
+            ((name, seen), self.expansion.query(name, seen=seen, drop=drop))
+            for name, seen in distinct
+            if (name, seen) not in self._encoded
+        ]
+        for batch in batch_by_tokens(stale, lambda item: len(item[1].ids), recipe.batch_tokens):
+            feeds = query_inputs([query for _, query in batch], self.lexicon.tokenizer.special)
+            with torch.no_grad():
+                hidden = self.call("encoder", feeds)
+            parts = torch.from_numpy(feeds["parts"]).to(hidden.device)
+            self._encoded.update({key: (hidden[row], parts[row]) for row, (key, _) in enumerate(batch)})
+        hidden, parts = (
+            pad_sequence([self._encoded[key][part] for key in distinct], batch_first=True) for part in (0, 1)
+        )
+        ids = np.array([self._ids[name] if seen else 0 for name, seen in distinct])
+        vectors = self.call("query", {"attributes": ids}, hidden=hidden, parts=parts)
+        return vectors.index_select(0, torch.tensor([distinct[query] for query in queries], device=hidden.device))
+
+
+def _without(matches: Matches, attributes: set[str]) -> Matches:
+    """The matches as they would be had these attributes never been trained on."""
+    return Matches._make(
+        [
+            (start, end, key, {name: claim for name, claim in claims.items() if name not in attributes})
+            for start, end, key, claims in found
+        ]
+        for found in matches
+    )

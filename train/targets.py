@@ -1,0 +1,93 @@
+"""Labels to token spans."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runtime._words import Edge
+from runtime.catalogue.labels import Labelled, Located
+from runtime.lexicon import Lexicon
+from runtime.text.tokenizing import EDGES, END, START
+from runtime.text.windows import Window
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The right answer for one attribute in one window. Positions count from 1, as in the logits."""
+
+    attribute: str
+    values: Sequence[Sequence[tuple[int, int]]] = ()
+    """For each value, the (first, last) positions at which it is a right answer."""
+    inside: Sequence[tuple[int, int]] = ()
+    """Every place of every value, those in another letter case too."""
+    doubt: NDArray[np.float32] | None = None
+    """For a blank: the chance, for each token, that a value there would have gone unlabelled."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    labelled: Labelled
+    window: Window
+    targets: Sequence[Target]
+
+
+def token_span(window: Window, start: int, end: int, longest: int) -> tuple[int, int] | None:
+    """The positions of the tokens that spell text[start:end], if the decoder could return that span."""
+    table = window.table
+    first = np.flatnonzero((table[:, START] == start) & (table[:, EDGES] & Edge.OPENS > 0))
+    last = np.flatnonzero((table[:, END] == end) & (table[:, EDGES] & Edge.CLOSES > 0))
+    if len(first) and len(last) and last[0] - first[0] < longest:
+        return int(first[0]) + 1, int(last[0]) + 1
+    return None
+
+
+def make_lessons(labelled: Labelled, blanks: Mapping[str, float], lexicon: Lexicon) -> list[Lesson]:
+    """A lesson for each window. `blanks` gives the fill rate of each blank attribute to ask for."""
+    windows = lexicon.document_windows(labelled.document)
+    longest = lexicon.settings.longest_span
+    rows = [[_target(window, name, cell, longest) for name, cell in labelled.cells.items()] for window in windows]
+    # A value that no span can spell is left out, since it is neither an answer nor absent.
+    usable = {target.attribute for row in rows for target in row if target.values}
+    usable.update(name for name, cell in labelled.cells.items() if not cell)
+    lessons = []
+    for window, row in zip(windows, rows, strict=True):
+        targets = [target for target in row if target.attribute in usable]
+        targets += _blank_targets(window, targets, blanks, lexicon)
+        if targets:
+            lessons.append(Lesson(labelled, window, targets))
+    return lessons
+
+
+def _target(window: Window, attribute: str, cell: Sequence[Located], longest: int) -> Target:
+    low, high = window.extent
+    values, inside = [], []
+    for value in cell:
+        spans = {
+            span: window.document.text[start:end] == value.spelling
+            for start, end in value.places
+            if low <= start and end <= high and (span := token_span(window, start, end, longest))
+        }
+        if spans:
+            values.append([span for span, exact in spans.items() if exact] or list(spans))
+            inside += list(spans)
+    return Target(attribute, values, inside)
+
+
+def _blank_targets(
+    window: Window, labelled: Sequence[Target], blanks: Mapping[str, float], lexicon: Lexicon
+) -> list[Target]:
+    """A blank may hide a value anywhere, except in another attribute's value."""
+    if not blanks:
+        return []
+    free = np.ones(len(window.ids), dtype=np.float32)
+    for target in labelled:
+        for first, last in target.inside:
+            free[first - 1 : last] = 0
+    doubts = {attribute: free * np.float32(1 - rate) for attribute, rate in blanks.items()}
+    for start, end, _, claims in lexicon.knowledge.find(window.document, *window.extent).values:
+        covered = (window.table[:, END] > start) & (window.table[:, START] < end)
+        for attribute in claims.keys() & doubts.keys():
+            doubts[attribute][covered] = np.maximum(free[covered], 1 - blanks[attribute])
+    return [Target(attribute, doubt=doubt) for attribute, doubt in doubts.items()]
