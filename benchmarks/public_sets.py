@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from runtime.catalogue.product import Product, schema_of
@@ -27,6 +28,12 @@ def with_nulls(products: Sequence[Product], like: Sequence[Product] = ()) -> lis
     """The full schema: each attribute of the category that has no label is absent."""
     schema = schema_of([*like, *products])
     return [replace(p, labels=dict.fromkeys(schema.attributes_of(p.category), ()) | p.labels) for p in products]
+
+
+def blank_out(products: Sequence[Product], share: float, seed: int) -> list[Product]:
+    """What a shop has: no nulls, and a share of the values missing at random."""
+    random = Random(seed)
+    return [replace(p, labels={a: v for a, v in p.labels.items() if v and random.random() >= share}) for p in products]
 
 
 def scored_only(data: Path, name: str, products: Sequence[Product]) -> list[Product]:

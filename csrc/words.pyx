@@ -110,7 +110,7 @@ def describe_tokens(str text not None, const unsigned char[::1] boundaries, list
     """Return an int32 table with a row (start, end, edges, shape) for each (start, end) of `offsets`.
 
     Offsets lose their leading space and gain their trailing accents. A token opens or closes a span only
-    at a boundary, and never inside a character that several tokens share.
+    at a boundary, never with a separator, and never inside a character that several tokens share.
     """
     cdef Py_ssize_t index, start, end, size = len(text), count = len(offsets)
     if boundaries.shape[0] != size + 1:
@@ -135,7 +135,10 @@ def describe_tokens(str text not None, const unsigned char[::1] boundaries, list
             tokens[index, EDGES] = WALL
             continue
         tokens[index, SHAPE] = shapes[start]
-        tokens[index, EDGES] = (OPENS if boundaries[start] else 0) | (CLOSES if boundaries[end] else 0)
+        if boundaries[start] and text[start] not in ",;:|/)]":
+            tokens[index, EDGES] |= OPENS
+        if boundaries[end] and text[end - 1] not in ",;:|/([":
+            tokens[index, EDGES] |= CLOSES
         if index and tokens[index - 1, END] > start:
             tokens[index, EDGES] &= ~OPENS
             tokens[index - 1, EDGES] &= ~CLOSES

@@ -91,15 +91,33 @@ def _fuse(model: onnx.ModelProto) -> onnx.ModelProto:
     options = FusionOptions("bert")
     options.enable_attention = options.enable_embed_layer_norm = options.enable_shape_inference = False
     options.enable_rotary_embeddings = False
+    # The fusion fails on a normalisation with no bias, such as ModernBERT's.
+    norms = [node for node in model.graph.node if node.op_type == "LayerNormalization"]
+    options.enable_skip_layer_norm = all(len(node.input) == 3 for node in norms)
     fused = BertOnnxModel(model)
+    _drop_head_reshapes(fused)
     fused.optimize(options)
     fused.topological_sort()
     result: onnx.ModelProto = fused.model
     return result
 
 
+def _drop_head_reshapes(model: BertOnnxModel) -> None:
+    """transformers splits the heads before attention and joins them after, and the operator does both itself."""
+    makers, readers = model.output_name_to_node(), model.input_name_to_nodes()
+    for attention in model.get_nodes_by_op_type("MultiHeadAttention"):
+        for position in range(3):
+            path = model.match_parent_path(attention, ["Reshape", "Reshape"], [position, 0], makers)
+            # A projection of its own has the operator's shape. A slice of a joint one need not.
+            if path and makers[path[-1].input[0]].op_type in ("Add", "MatMul"):
+                attention.input[position] = path[-1].input[0]
+        if path := model.match_child_path(attention, ["Reshape", "Reshape"], None, readers):
+            model.replace_input_of_all_nodes(path[-1].output[0], attention.output[0])
+    model.prune_graph()
+
+
 def _key_lengths(
-    *, attention_mask: Tensor, mask_function: Callable[..., Tensor], **_: Any
+    *, attention_mask: Tensor, mask_function: Callable[..., Any], **_: Any
 ) -> tuple[Tensor, Tensor | None]:
     """Padding as lengths, with which CUDA takes its fused kernels, and a bias for local attention."""
     lengths = attention_mask.sum(1, dtype=torch.int32)

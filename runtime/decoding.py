@@ -29,8 +29,6 @@ class Decoding(msgspec.Struct, frozen=True, kw_only=True):
     tau: float = 0.0
     plain_rule: bool = False
     """Whether "no answer" is judged by the start and end logits, for a model with no inside logit."""
-    further_inside: float = 0.0
-    """The mean inside logit that each value after an attribute's first must pass."""
     calibration: tuple[float, float, float, float] = (0.0, 1.0, 0.0, 0.0)
     """The weights that turn `Candidate.evidence` into the logit of the confidence."""
 
@@ -79,13 +77,13 @@ def decode(
     return dict(candidates)
 
 
-def distinct(candidates: list[Candidate], decoding: Decoding) -> list[Candidate]:
-    """The best candidate and the further values, each once, in the order of the text."""
+def distinct(candidates: list[Candidate]) -> list[Candidate]:
+    """The best candidate, and each other value that is more likely inside than not, in the order of the text."""
     kept: dict[str, Candidate] = {}
     taken: set[int] = set()
     for candidate in candidates:
         covered = range(candidate.start, candidate.end)
-        if not kept or (candidate.evidence[-1] > decoding.further_inside and taken.isdisjoint(covered)):
+        if not kept or (candidate.evidence[-1] > 0 and taken.isdisjoint(covered)):
             kept.setdefault(candidate.document.key(candidate.start, candidate.end), candidate)
             taken.update(covered)
     return sorted(kept.values(), key=lambda candidate: candidate.start)

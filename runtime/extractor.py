@@ -187,7 +187,9 @@ class Extractor:
         def spans(index: int, attribute: str) -> list[Span]:
             if not (candidates := found.get((index, attribute))):
                 return []
-            chosen = distinct(candidates, decoding) if most > 1 else candidates[:1]
+            chosen = (
+                candidates[:1] if most == 1 or attribute in lexicon.settings.single_valued else distinct(candidates)
+            )
             made = [to_span(candidate, attribute, lexicon.knowledge, decoding) for candidate in chosen]
             return [span for span in made if span.confidence >= min_confidence]
 

@@ -24,10 +24,13 @@ MANIFEST = "manifest.json"
 _Value = TypeVar("_Value")
 
 
-class _Header(msgspec.Struct, frozen=True):
+class _Version(msgspec.Struct, frozen=True):
     """The part of a manifest that no format version may change."""
 
     format_version: int
+
+
+class _Header(_Version, frozen=True):
     kind: str
     checksums: dict[str, int]
     """The CRC-32 of each other file."""
@@ -52,16 +55,16 @@ class Folder:
             cause = f"it has no {MANIFEST}" if path.exists() else "there is no such folder"
             raise ModelError(f"{path} is not a {kind}: {cause}.")
         content = _read(path / MANIFEST)
-        header = _decode(path / MANIFEST, content, _Header)
-        if header.kind != kind:
-            hint = " Run ave-export on it first." if header.kind == "checkpoint" else ""
-            raise ModelError(f"{path} is a {header.kind}, not a {kind}.{hint}")
-        if header.format_version > FORMAT_VERSION:
+        if (version := _decode(path / MANIFEST, content, _Version).format_version) > FORMAT_VERSION:
             raise ModelError(
-                f"{path} has the newer format version {header.format_version}, and this release reads up to "
-                f"version {FORMAT_VERSION}. Upgrade ave-extractor."
+                f"{path} has the newer format version {version}, and this release reads up to version "
+                f"{FORMAT_VERSION}. Upgrade ave-extractor."
             )
-        return cls(path, _decode(path / MANIFEST, content, Manifest))
+        manifest = _decode(path / MANIFEST, content, Manifest)
+        if manifest.kind != kind:
+            hint = " Run ave-export on it first." if manifest.kind == "checkpoint" else ""
+            raise ModelError(f"{path} is a {manifest.kind}, not a {kind}.{hint}")
+        return cls(path, manifest)
 
     def read(self, name: str) -> bytes:
         content = _read(self.path / name)
@@ -111,7 +114,7 @@ def write_folder(path: Path, kind: Kind, lexicon: Lexicon, decoding: Decoding, f
     checksums = {name: zlib.crc32(content) for name, content in files.items()}
     added = lexicon.schema.attributes[len(lexicon.settings.attributes) :]
     manifest = Manifest(FORMAT_VERSION, kind, checksums, lexicon.settings, decoding, added)
-    files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+    files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest, order="deterministic")) + b"\n"
 
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")

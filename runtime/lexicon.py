@@ -29,7 +29,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     fields: tuple[str, ...]
     """The names of the text's fields, in the order they were trained in."""
     attributes: tuple[str, ...]
+    single_valued: frozenset[str]
+    """The attributes that no training text had two values of."""
     categories: dict[str, tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        if self.window_tokens < max(2 * self.longest_span, 4):
+            raise ValueError("window_tokens must be at least twice longest_span")
 
 
 @dataclass(frozen=True)

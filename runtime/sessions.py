@@ -50,8 +50,7 @@ class Sessions:
         return cls({name: cpu_session(source(graph_file("cpu", name))) for name in names}, "cpu")
 
     def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
-        output: NDArray[np.float32]
-        [output] = self._sessions[name].run(None, {put: feeds[put] for put in self._inputs[name]})
+        output: NDArray[np.float32] = self._sessions[name].run(None, {key: feeds[key] for key in self._inputs[name]})[0]
         return output
 
 

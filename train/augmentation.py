@@ -1,5 +1,6 @@
 """Examples derived from the labelled ones. Erasing and filler supply the "absent" that shops rarely record."""
 
+import string
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from runtime.text.cleaning import WALL
 from train.recipe import Recipe
 
 _SWAPPED_SHARE = 0.5
+_INVENTED_SHARE = 0.6
 _FILLER_ATTRIBUTES = 12
 
 
@@ -22,6 +24,7 @@ class Augmenter:
         self._knowledge = knowledge
         self._schema = schema
         self._sentences = (files("train") / "filler.txt").read_text(encoding="utf-8").splitlines()
+        self._texts = [item.document.text for item in catalogue if item.document.text]
         self._values = defaultdict(list)
         for item in catalogue:
             for attribute, cell in item.cells.items():
@@ -29,10 +32,10 @@ class Augmenter:
                     start, end = value.places[0]
                     self._values[item.product.category, attribute].append(item.document.text[start:end])
 
-    def vary(self, item: Labelled, recipe: Recipe, random: Random) -> list[Labelled]:
+    def vary(self, item: Labelled, listed: bool, recipe: Recipe, random: Random) -> list[Labelled]:
         """The product as one epoch sees it, and at times a text of filler."""
-        if random.random() < recipe.swap_rate:
-            item = self.swap_values(item, random)
+        if listed or random.random() < recipe.swap_rate:
+            item = self.swap_values(item, random, _INVENTED_SHARE if listed else 0)
         if random.random() < recipe.erase_rate:
             item = self.erase_value(item, random)
         if random.random() < recipe.recase_rate:
@@ -43,10 +46,12 @@ class Augmenter:
             item = self._relabel(item, f"{before} {item.document.text} {after}", _spellings(item))
         return [item, self._filler(item, random)] if random.random() < recipe.filler_rate / 2 else [item]
 
-    def swap_values(self, item: Labelled, random: Random) -> Labelled:
-        """Put other products' values in the place of some of this one's."""
+    def swap_values(self, item: Labelled, random: Random, invented_share: float = 0) -> Labelled:
+        """Put other products' values, or invented ones, in the place of some of this one's."""
         swaps = {
-            attribute: random.choice(self._values[item.product.category, attribute])
+            attribute: self._invent(random)
+            if random.random() < invented_share
+            else random.choice(self._values[item.product.category, attribute])
             for attribute in _free_standing(item)
             if len(item.cells[attribute]) == 1 and random.random() < _SWAPPED_SHARE
         }
@@ -60,6 +65,12 @@ class Augmenter:
         attribute = random.choice(attributes)
         erased = self._relabel(item, _substitute(item, {attribute: ""}), _spellings(item) | {attribute: ()})
         return item if attribute in held_attributes(erased.document, self._knowledge) else erased
+
+    def _invent(self, random: Random) -> str:
+        """A few words of any text. Only a list can tell that they are a value, so they teach trust in lists."""
+        words = random.choice(self._texts).split()
+        first = random.randrange(len(words))
+        return " ".join(words[first : first + random.randint(1, 3)]).strip(string.punctuation) or words[first]
 
     def _filler(self, item: Labelled, random: Random) -> Labelled:
         text = " ".join(random.sample(self._sentences, random.randint(1, 5)))

@@ -39,6 +39,7 @@ def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Le
     room = pretrained.positions - 2 - (query if recipe.reader == "pair" else 0)
     window = min(int(np.clip(np.percentile(texts, 99.5), *_WINDOW_LIMITS)), room)
     longest = min(int(np.clip(2 + np.percentile(values or [0], 99.9), *_SPAN_LIMITS)), window // 2)
+    several = {name for item in dataset.train for name, cell in item.cells.items() if len(cell) > 1}
     settings = Settings(
         reader=recipe.reader,
         special_tokens=tokenizer.special,
@@ -48,6 +49,7 @@ def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Le
         uses_knowledge=recipe.knowledge,
         fields=dataset.fields,
         attributes=dataset.schema.attributes,
+        single_valued=frozenset(dataset.schema.attributes) - several,
         categories=dataset.schema.categories,
     )
     return Lexicon(settings, tokenizer, dataset.knowledge, dataset.schema)
@@ -78,13 +80,14 @@ class Course:
         recipe, random = self._recipe, Random(f"{self._recipe.seed}/{epoch}")
         portions = []
         for original in self._taught:
-            for item in self._augmenter.vary(original, recipe, random):
+            listed = random.random() < recipe.listed_rate
+            for item in self._augmenter.vary(original, listed, recipe, random):
                 blanks = self._blanks.sample(item, recipe.blanks, random)
                 if len(blanks) < recipe.blanks:
                     blanks += self._blanks.sample_foreign(item, random)
                 rates = {name: self._blanks.fill_rates[name] for name in blanks}
                 for lesson in make_lessons(item, rates, self._network.lexicon):
-                    portions += self._network.portions(lesson)
+                    portions += self._network.portions(replace(lesson, listed=listed))
         random.shuffle(portions)
         # Lengths are rounded up, or a batch would hold the one attribute whose query has that length.
         grain = max(recipe.batch_tokens // 128, 1)

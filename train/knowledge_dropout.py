@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from random import Random
 
-from runtime.catalogue.labels import Labelled
 from runtime.knowledge import Claim, Match, Matches
 from train.counting import Keys, own_keys
+from train.targets import Lesson
 
-# How often a text is read as if the user had passed lists of values, and how complete such lists are.
-_LISTED_RATE = 0.15
+# When a text is read as if the user had passed lists: how complete they are, and how often they are all there is.
 _LIST_COVERAGE = 0.8
-# Within those, how often the lists are all that is known.
 _UNCOUNTED_RATE = 0.3
 
 
@@ -19,11 +17,11 @@ def dropper(rate: float, random: Random) -> Callable[[int], bool]:
     return lambda count: random.random() < rate ** max(count, 1)
 
 
-def as_if_unseen(matches: Matches, labelled: Labelled, rate: float, random: Random) -> Matches:
+def as_if_unseen(matches: Matches, lesson: Lesson, rate: float, random: Random) -> Matches:
     """The matches as they would be had this product not been counted, after dropout."""
     drop = dropper(rate, random)
-    listing = random.random() < _LISTED_RATE
-    uncounted = listing and random.random() < _UNCOUNTED_RATE
+    labelled = lesson.labelled
+    uncounted = lesson.listed and random.random() < _UNCOUNTED_RATE
 
     def thin(found: list[Match], own: Keys, may_list: bool) -> list[Match]:
         thinned = {}
@@ -42,7 +40,19 @@ def as_if_unseen(matches: Matches, labelled: Labelled, rate: float, random: Rand
 
     values, words, patterns = own_keys(labelled)
     return Matches(
-        thin(matches.values, values, listing),
+        thin(_with_invented(matches.values, lesson) if lesson.listed else matches.values, values, lesson.listed),
         thin(matches.words, words, False),
         thin(matches.patterns, patterns, False),
     )
+
+
+def _with_invented(found: list[Match], lesson: Lesson) -> list[Match]:
+    """The matches, and the product's own values that the knowledge lacks, as listed ones."""
+    low, high = lesson.window.extent
+    claims = {key: dict(known) for _, _, key, known in found}
+    places = {(start, end, key) for start, end, key, _ in found}
+    for attribute, cell in lesson.labelled.cells.items():
+        for value in cell:
+            claims.setdefault(value.key, {}).setdefault(attribute, Claim(0, 0, listed=True))
+            places.update((start, end, value.key) for start, end in value.places if low <= start and end <= high)
+    return [(start, end, key, claims[key]) for start, end, key in sorted(places)]

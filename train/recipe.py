@@ -23,6 +23,7 @@ class Recipe:
 
     # Derived examples: the chance of each, for each product in each epoch
     swap_rate: float = 0.5
+    listed_rate: float = 0.15
     erase_rate: float = 0.1
     filler_rate: float = 0.04
     recase_rate: float = 0.04
@@ -46,6 +47,7 @@ _PAIR: dict[str, Any] = {
     "query_tokens": 192,
     "inside_weight": 1 / 3,
     "swap_rate": 0.0,
+    "listed_rate": 0.0,
     "blanks": 1,
     "usual_epochs": 4,
     "batch_tokens": 2048,

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from runtime.tabulating import format_table
+from runtime.tabulating import Rows, format_table
 from train.dataset import Dataset
 
 _MOST_ROWS = 200
@@ -21,7 +21,7 @@ def summarise(dataset: Dataset) -> str:
     total = sum(counts.values(), Counter())
     ranked = sorted(counts, key=lambda attribute: -counts[attribute]["usable"])
     states = ("usable", "absent", "not in text")
-    rows = [
+    rows: Rows = [
         [
             name,
             *(counts[name][state] for state in states),

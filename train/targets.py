@@ -31,6 +31,8 @@ class Lesson:
     labelled: Labelled
     window: Window
     targets: Sequence[Target]
+    listed: bool = False
+    """Whether to read it as if the user had passed lists of values."""
 
 
 def token_span(window: Window, start: int, end: int, longest: int) -> tuple[int, int] | None:

@@ -11,7 +11,7 @@ from runtime import Extractor
 from runtime.catalogue.product import Product, schema_of
 from runtime.commands import shell
 from runtime.sessions import import_onnxruntime
-from runtime.tabulating import format_table
+from runtime.tabulating import Rows, format_table
 from train.command import train_with_progress
 from train.dataset import build_dataset
 from train.recipe import make_recipe
@@ -39,7 +39,9 @@ def _demo(arguments: argparse.Namespace) -> None:
     extractor = Extractor.load(model)
     for category, title in unseen_titles():
         spans = extractor.extract(title, category=category)
-        rows = [[name, span.value, span.confidence] if span else [name, "-", ""] for name, span in spans.items()]
+        rows: Rows = [
+            [name, span.value if span else "-", span.confidence if span else ""] for name, span in spans.items()
+        ]
         print(f"\n{title}\n{format_table(['attribute', 'value', 'confidence'], rows)}")
     print(f"\nThe model is in {model}. To fill the sample's blanks with it:")
     print(f"  ave-extract {model} {catalogue} --out {arguments.out / 'filled.csv'}")

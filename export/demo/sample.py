@@ -21,7 +21,9 @@ def sample_products(count: int = 600, seed: int = 0) -> list[Product]:
         pattern = random.choice(lists["titles"])
         drawn = {slot: random.choice(lists[slot]) for _, slot, _, _ in Formatter().parse(pattern) if slot}
         title = pattern.format_map(drawn)
-        labels = {slot: (value,) for slot, value in drawn.items() if slot.istitle() and random.random() > _BLANK_RATE}
+        labels: dict[str, tuple[str, ...]] = {
+            slot: (value,) for slot, value in drawn.items() if slot.istitle() and random.random() > _BLANK_RATE
+        }
         products.append(Product(random.choices([title, title.lower(), title.upper()], [18, 1, 1])[0], category, labels))
     return products
 

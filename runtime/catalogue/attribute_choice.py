@@ -29,7 +29,7 @@ _MIN_IN_TEXT = 0.02
 
 def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, must_be_in_text: bool) -> dict[str, str]:
     """The attributes that should not be learned, each with the reason. Those in `keep` are never among them."""
-    holders = defaultdict(list)
+    holders: defaultdict[str, list[Product]] = defaultdict(list)
     for product in products:
         for attribute, values in product.labels.items():
             holders[attribute] += [product] if values else []

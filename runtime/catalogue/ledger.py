@@ -35,7 +35,7 @@ class Ledger:
         )
         self.columns: set[str] = set()
 
-    def set_cells(self, number: int, cells: Mapping[str, str]) -> None:
+    def set_cells(self, number: int, cells: dict[str, str]) -> None:
         if cells:
             self.columns.update(cells)
             self._store.execute("INSERT INTO changes VALUES (?, ?)", (number, marshal.dumps(cells)))

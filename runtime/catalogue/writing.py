@@ -54,7 +54,10 @@ class Writer:
         columns = dict.fromkeys(table.columns)
         for row, spans in self._accepted(rows):
             columns.update(dict.fromkeys(row.cells))
-            values = {name: span and span.value for name, span in (spans or {}).items()}
+            values = {
+                name: (span.value if table.can_hold(span.value) else span.text) if span else None
+                for name, span in (spans or {}).items()
+            }
             ledger.set_cells(row.number, self._layout.place(row, values))
         if table.copies_to(out.suffix.lower()):
             table.copy(out, self._layout.added_columns(), ledger)

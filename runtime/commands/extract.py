@@ -16,7 +16,7 @@ from runtime.catalogue.ledger import Ledger
 from runtime.catalogue.writing import Writer, whole_file
 from runtime.commands import shell
 from runtime.commands.shell import say
-from runtime.tabulating import format_table
+from runtime.tabulating import Rows, format_table
 
 BAD_ROWS = 3
 """The exit status of a run that finished, but had to keep some rows as they were."""
@@ -70,7 +70,7 @@ def _extract(arguments: argparse.Namespace) -> int:
 
 def _summary(tally: Tally, as_table: bool) -> str:
     asked, done = ("blank", "filled") if as_table else ("asked", "found")
-    rows = [[name, count, tally.written[name], tally.held_back[name]] for name, count in tally.asked.items()]
+    rows: Rows = [[name, count, tally.written[name], tally.held_back[name]] for name, count in tally.asked.items()]
     lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows else []
     lines.append(f"{tally.rows:,} rows: {tally.written.total():,} of {tally.asked.total():,} {asked} cells {done}.")
     if tally.bad_rows:

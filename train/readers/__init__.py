@@ -5,4 +5,6 @@ from train.readers.base import Network
 from train.readers.once import OnceNetwork
 from train.readers.pair import PairNetwork
 
+__all__ = ["NETWORKS", "Network"]
+
 NETWORKS: dict[ReaderName, type[Network]] = {"once": OnceNetwork, "pair": PairNetwork}

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from runtime.knowledge import Matches
+from runtime.knowledge import Claim, Claims, Matches
 from runtime.lexicon import Lexicon
 from runtime.readers.base import batch_by_tokens
 from runtime.readers.once import attribute_ids, match_features, query_inputs, text_inputs
@@ -21,6 +21,8 @@ from train.targets import Lesson, Target
 
 MIXED_SHARE = 0.25
 """The share of the rows that token mixing repeats."""
+_Key = tuple[str, bool, bool]
+"""A query: its attribute, whether it has values, and whether it counts as trained."""
 
 
 class OnceNetwork(Network):
@@ -29,7 +31,7 @@ class OnceNetwork(Network):
         width = encoder.config.hidden_size
         self._ids = attribute_ids(lexicon)
         self._knowledge = lexicon.reader_knowledge
-        self._encoded: dict[tuple[str, bool], tuple[Tensor, Tensor]] = {}
+        self._encoded: dict[_Key, tuple[Tensor, Tensor]] = {}
         pooler = QueryPooler(width, len(self._ids))
         self.graphs = nn.ModuleDict({"encoder": TextEncoder(encoder), "query": pooler, "head": Head(width)})
 
@@ -45,16 +47,16 @@ class OnceNetwork(Network):
         for source, lesson in enumerate(lessons):
             window = lesson.window
             matches = self._knowledge.find(window.document, *window.extent)
-            matches = as_if_unseen(matches, lesson.labelled, recipe.knowledge_dropout, random)
+            matches = as_if_unseen(matches, lesson, recipe.knowledge_dropout, random)
             asked = [(lesson.targets, True, matches)]
             if recipe.token_mixing and (again := [t for t in lesson.targets if random.random() < MIXED_SHARE]):
-                asked.append((again, False, _without(matches, {target.attribute for target in again})))
+                asked.append((again, False, _untrained(matches, {t.attribute for t in again}, lesson.listed)))
             for targets, seen, known in asked:
                 names = [target.attribute for target in targets]
                 features.append(match_features(window, known, names, width))
                 rows += [(lesson, target) for target in targets]
                 sources += [source] * len(targets)
-                queries += [(name, seen) for name in names]
+                queries += [(name, seen or lesson.listed, seen) for name in names]
         if step % SAVE_STEPS == 0:
             self._encoded.clear()
         # The texts go first: autocast keeps the weights as it first cast them, with or without a gradient.
@@ -63,14 +65,12 @@ class OnceNetwork(Network):
         feeds |= {"sources": np.array(sources), "features": np.concatenate(features)}
         return self.call("head", feeds, hidden=hidden, queries=vectors), rows
 
-    def _query_vectors(self, queries: list[tuple[str, bool]], recipe: Recipe, random: Random) -> Tensor:
+    def _query_vectors(self, queries: list[_Key], recipe: Recipe, random: Random) -> Tensor:
         """Queries would cost more than the texts, so the encoder reads each only now and then, with no gradient."""
         distinct = {query: row for row, query in enumerate(dict.fromkeys(queries))}
         drop = dropper(recipe.knowledge_dropout, random)
         stale = [
-            ((name, seen), self.expansion.query(name, seen=seen, drop=drop))
-            for name, seen in distinct
-            if (name, seen) not in self._encoded
+            (key, self.expansion.query(key[0], seen=key[1], drop=drop)) for key in distinct if key not in self._encoded
         ]
         for batch in batch_by_tokens(stale, lambda item: len(item[1].ids), recipe.batch_tokens):
             feeds = query_inputs([query for _, query in batch], self.lexicon.tokenizer.special)
@@ -81,17 +81,19 @@ class OnceNetwork(Network):
         hidden, parts = (
             pad_sequence([self._encoded[key][part] for key in distinct], batch_first=True) for part in (0, 1)
         )
-        ids = np.array([self._ids[name] if seen else 0 for name, seen in distinct])
+        ids = np.array([self._ids[name] if trained else 0 for name, _, trained in distinct])
         vectors = self.call("query", {"attributes": ids}, hidden=hidden, parts=parts)
         return vectors.index_select(0, torch.tensor([distinct[query] for query in queries], device=hidden.device))
 
 
-def _without(matches: Matches, attributes: set[str]) -> Matches:
-    """The matches as they would be had these attributes never been trained on."""
-    return Matches._make(
-        [
-            (start, end, key, {name: claim for name, claim in claims.items() if name not in attributes})
-            for start, end, key, claims in found
-        ]
-        for found in matches
-    )
+def _untrained(matches: Matches, attributes: set[str], listed: bool) -> Matches:
+    """The matches as they would be had these attributes never been trained on, and at most been given lists."""
+
+    def thin(claims: Claims) -> Claims:
+        return {
+            name: Claim(0, 0, listed=True) if name in attributes else claim
+            for name, claim in claims.items()
+            if name not in attributes or (listed and claim.listed)
+        }
+
+    return Matches._make([(start, end, key, thin(claims)) for start, end, key, claims in found] for found in matches)

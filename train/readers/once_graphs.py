@@ -20,7 +20,7 @@ class TextEncoder(nn.Module):
         super().__init__()
         self.encoder = encoder
         words = encoder.get_input_embeddings().requires_grad_(False)
-        self.shapes = nn.Embedding(SHAPES, words.weight.shape[1])
+        self.shapes = nn.Embedding(SHAPES, words.get_parameter("weight").shape[1])
         nn.init.zeros_(self.shapes.weight)
 
     def forward(self, ids: Tensor, shapes: Tensor, lengths: Tensor) -> Tensor:

@@ -56,7 +56,10 @@ class Delimited(Table):
         self._skipped = headers[self.delimiter] + 1
         header = starts[self.delimiter][self._skipped - 1]
         self.columns = column_names(header.cells)
-        self._quotes_all = header.raw.count('"') >= 2 * len(header.cells)
+        quotes_all = header.raw.count('"') >= 2 * len(header.cells)
+        self._writer = csv.writer(
+            _Echo(), delimiter=self.delimiter, quoting=csv.QUOTE_ALL if quotes_all else csv.QUOTE_MINIMAL
+        )
 
     def rows(self) -> Iterator[Row]:
         for number, record in islice(enumerate(self._records(self.delimiter), 1), self._skipped, None):
@@ -83,16 +86,14 @@ class Delimited(Table):
 
     def _write_record(self, file: TextIO, cells: list[str], ending: str) -> None:
         # The writer quotes only the line breaks that are in its terminator, so it gets both, and they are cut off.
-        quoting = csv.QUOTE_ALL if self._quotes_all else csv.QUOTE_MINIMAL
-        line = csv.writer(_Echo(), delimiter=self.delimiter, quoting=quoting).writerow(cells)
-        file.write(line.removesuffix("\r\n") + ending)
+        file.write(self._writer.writerow(cells).removesuffix("\r\n") + ending)
 
     @staticmethod
-    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table) -> None:
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
         own = like if isinstance(like, Delimited) else None
         delimiter = "\t" if out.suffix.lower() == ".tsv" else ";" if own and own.delimiter == ";" else ","
         # Excel reads UTF-8 only after a byte order mark.
-        from_spreadsheet = ".xlsx" in like.suffixes or (own is not None and own.encoding != "utf-8")
+        from_spreadsheet = like is not None and (".xlsx" in like.suffixes or like.encoding != "utf-8")
         with open_text(out, "utf-8-sig" if from_spreadsheet else "utf-8", "w") as file:
             writer = csv.writer(file, delimiter=delimiter)
             writer.writerow(columns)

@@ -41,7 +41,7 @@ class JsonLines(Table):
         return Row(number, cells if isinstance(cells, dict) else {"text": line}, problem, line)
 
     @staticmethod
-    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table) -> None:
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
         with out.open("wb") as file:
             file.writelines(to_json(row) + b"\n" for row in rows)
 

@@ -51,7 +51,7 @@ class Parquet(Table):
                 writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
 
     @staticmethod
-    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table) -> None:
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
         schema = pyarrow.schema([pyarrow.field(name, pyarrow.string()) for name in columns])
         rest = iter(rows)
         with parquet.ParquetWriter(out, schema) as writer:

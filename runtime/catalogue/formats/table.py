@@ -40,6 +40,7 @@ class Table(ABC):
     has_true_nulls: ClassVar[bool] = False
     """Whether a null differs from a cell that is not there."""
     columns: list[str]
+    encoding = "utf-8"
 
     @abstractmethod
     def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None: ...
@@ -50,12 +51,16 @@ class Table(ABC):
 
     @staticmethod
     @abstractmethod
-    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: "Table") -> None:
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: "Table | None") -> None:
         """Write a new file of this format. Where it can, it follows the dialect of `like`."""
 
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
         """Write this file again, with the columns `added` on the right and the changes made."""
         self.write(out, [*self.columns, *added], ({**row.cells, **changes(row.number)} for row in self.rows()), self)
+
+    def can_hold(self, value: str) -> bool:
+        """Whether the file's encoding has all of the value's characters."""
+        return value.encode(self.encoding, "replace").decode(self.encoding) == value
 
     def copies_to(self, suffix: str) -> bool:
         """Whether a file with this suffix is in this table's own format and dialect."""

@@ -21,22 +21,22 @@ class Triples(Table):
 
     def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
         self._path = path
-        self._encoding = choose_encoding(path, encoding)
+        self.encoding = choose_encoding(path, encoding)
         self.columns = ["text", "attribute", "value"]
 
     def rows(self) -> Iterator[Row]:
-        with open_text(self._path, self._encoding) as file:
+        with open_text(self._path, self.encoding) as file:
             for number, raw in enumerate(file, 1):
                 parts = [" ".join(html.unescape(part).split()) for part in raw.split(SEPARATOR)]
                 if len(parts) == len(self.columns):
                     parts[1] = _LETTER_AND_DIGIT.sub(" ", parts[1]).rstrip(": ")
                     cells = dict(zip(self.columns, parts, strict=True))
-                    yield Row(number, cells, encoding_problem(raw, self._encoding), raw)
+                    yield Row(number, cells, encoding_problem(raw, self.encoding), raw)
                 elif any(parts):
                     yield Row(number, {"text": raw}, f"it has {len(parts)} parts, and a triple has 3", raw)
 
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
-        with open_text(self._path, self._encoding) as source, open_text(out, self._encoding, "w") as file:
+        with open_text(self._path, self.encoding) as source, open_text(out, self.encoding, "w") as file:
             for number, raw in enumerate(source, 1):
                 if value := changes(number).get("value"):
                     kept = raw.rpartition(SEPARATOR)[0]
@@ -45,7 +45,7 @@ class Triples(Table):
                     file.write(raw)
 
     @staticmethod
-    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table) -> None:
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
         with open_text(out, "utf-8", "w") as file:
             file.writelines(SEPARATOR.join(_one_line(row.get(name)) for name in columns) + "\n" for row in rows)
 

@@ -81,7 +81,7 @@ class Workbook(Table):
         patch_sheet(self._path, out, self._part, len(positions), cells)
 
     @staticmethod
-    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table) -> None:
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
         book = openpyxl.Workbook(write_only=True)
         sheet = book.create_sheet()
 

@@ -55,7 +55,7 @@ class _Patcher(XMLGenerator):
             values.pop("spans", None)
         elif name == f"{self._prefix}c":
             self._column = coordinate_to_tuple(values["r"])[1] if "r" in values else self._column + 1
-            self._flush(before=self._column)
+            self._write_pending(before=self._column)
             if self._column in self._pending:
                 self._write_cell(self._column, {"s": values["s"]} if "s" in values else {})
                 self._skipping = True
@@ -67,7 +67,7 @@ class _Patcher(XMLGenerator):
             self._skipping = name != f"{self._prefix}c"
             return
         if name == f"{self._prefix}row":
-            self._flush(before=self._width + 1)
+            self._write_pending(before=self._width + 1)
         super().endElement(name)
 
     def characters(self, content: str) -> None:
@@ -78,7 +78,7 @@ class _Patcher(XMLGenerator):
             self.ignorableWhitespace("&#13;")
             super().characters(piece)
 
-    def _flush(self, before: int) -> None:
+    def _write_pending(self, before: int) -> None:
         for column in sorted(column for column in self._pending if column < before):
             self._write_cell(column, {})
 

@@ -69,7 +69,7 @@ class Shopify(Wide):
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         known = {fold_name(name) for name, cell in self._own_attributes(row, row) if not is_blank(cell)}
-        return super().blanks(row, [attribute for attribute in attributes if fold_name(attribute) not in known])
+        return [attribute for attribute in super().blanks(row, attributes) if fold_name(attribute) not in known]
 
     def _own_attributes(self, row: Row, first: Row) -> list[tuple[str, object]]:
         """Only a product's first row names its options. "Title" is the option of a product that has none."""

@@ -61,7 +61,7 @@ class Native(Wide):
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         known = {fold_name(name) for name, label in self._labels(row).items() if not is_blank(label) or label is None}
-        return super().blanks(row, [attribute for attribute in attributes if fold_name(attribute) not in known])
+        return [attribute for attribute in super().blanks(row, attributes) if fold_name(attribute) not in known]
 
     def _labels(self, row: Row) -> dict[str, Any]:
         labels = row.cells.get("attributes")

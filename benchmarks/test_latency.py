@@ -1,0 +1,77 @@
+"""One call and a batch, whole and stage by stage: pytest benchmarks [--model MODEL]
+
+The stages run on one thread. The whole batch uses every core.
+"""
+
+import pytest
+
+from export.demo.sample import sample_products
+from runtime import Extractor
+from runtime.decoding import decode, to_span
+from runtime.folder import Folder
+from runtime.readers import READERS
+from runtime.readers.base import Ask
+from runtime.sessions import Sessions
+
+ATTRIBUTES = 10
+
+
+class Recording:
+    """Sessions that remember their runs, so that the graphs can be timed without the code around them."""
+
+    def __init__(self, sessions):
+        self.batch_tokens, self.sessions, self.runs = sessions.batch_tokens, sessions, []
+
+    def run(self, name, feeds):
+        self.runs.append((name, feeds))
+        return self.sessions.run(name, feeds)
+
+
+@pytest.fixture(params=[1, 256], ids=["one call", "256 texts"])
+def texts(request, benchmark):
+    benchmark.group = f"{request.param} at a time"
+    return [product.text for product in sample_products(request.param, seed=9)]
+
+
+@pytest.fixture
+def stages(timed_model, texts):
+    """The lexicon, the decoding values, the graph runs and the readings of the texts, with queries cached."""
+    folder = Folder.open(timed_model, "model folder")
+    lexicon, reader = folder.lexicon(), READERS[folder.manifest.settings.reader]
+    graphs = Recording(Sessions.open(reader.graph_names, folder.verified_path, "auto"))
+    read = reader(lexicon, graphs).read
+    asks = [Ask(lexicon.windows(text), lexicon.schema.attributes[:ATTRIBUTES]) for text in texts]
+    list(read(asks))
+    graphs.runs.clear()
+    return lexicon, folder.manifest.decoding, graphs, list(read(asks))
+
+
+def test_whole(benchmark, timed_model, texts):
+    extractor = Extractor.load(timed_model)
+    attributes = extractor.attributes[:ATTRIBUTES]
+    extractor.extract(texts[0], attributes)
+    if len(texts) == 1:
+        assert list(benchmark(extractor.extract, texts[0], attributes)) == attributes
+    else:
+        assert len(benchmark(lambda: list(extractor.extract_many(texts, attributes)))) == len(texts)
+
+
+def test_tokenising(benchmark, stages, texts):
+    lexicon = stages[0]
+    assert all(benchmark(lambda: [lexicon.windows(text) for text in texts]))
+
+
+def test_graph(benchmark, stages):
+    _, _, graphs, readings = stages
+    outputs = benchmark(lambda: [graphs.sessions.run(name, feeds) for name, feeds in graphs.runs])
+    assert len(outputs) >= len(readings)
+
+
+def test_decoding(benchmark, stages):
+    lexicon, decoding, _, readings = stages
+
+    def spans():
+        found = decode(readings, decoding, lexicon.settings.longest_span)
+        return [to_span(best, attribute, lexicon.knowledge, decoding) for (_, attribute), (best, *_) in found.items()]
+
+    assert all(span.text for span in benchmark(spans))

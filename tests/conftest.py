@@ -1,0 +1,95 @@
+import contextlib
+import io
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from benchmarks.convert import write_native
+from export import command as export_command
+from export.demo import command as demo_command
+from export.demo.sample import sample_products
+from runtime import Extractor
+from tests.encoders import save_encoder
+from train import command as train_command
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(f"the public data sets are not in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def labelled_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "products.jsonl"
+    write_native(sample_products(200), path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return cache(lambda family="bert": save_encoder(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory, tiny_encoder, labelled_file):
+    """A folder with the `checkpoint` and the `model` of a tiny encoder, made by the real commands."""
+
+    @cache
+    def run(family, reader):
+        folder = tmp_path_factory.mktemp(f"{family}-{reader}")
+        options = [
+            "--encoder",
+            tiny_encoder(family),
+            "--reader",
+            reader,
+            "--learning-rate",
+            0.003,
+            "--query-tokens",
+            16,
+        ]
+        epochs = ["--epochs", 12 if family == "bert" else 3]
+        assert (
+            train_command.main(list(map(str, [labelled_file, "--out", folder / "checkpoint", *options, *epochs]))) == 0
+        )
+        assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0
+        return folder
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder that ave-demo leaves, with what it printed in `output.txt`. It trains the real MiniLM."""
+    folder = tmp_path_factory.mktemp("demo")
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        assert demo_command.main(["--out", str(folder)]) == 0
+    (folder / "output.txt").write_text(output.getvalue(), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(demo):
+    return demo / "model"
+
+
+@pytest.fixture(scope="session")
+def extractor(model):
+    return Extractor.load(model, device="cpu")
+
+
+@pytest.fixture(scope="session", params=["once", "pair"])
+def either_model(request, tiny_run):
+    return request.getfixturevalue("model") if request.param == "once" else tiny_run("bert", "pair") / "model"
+
+
+@pytest.fixture(scope="session")
+def either_extractor(either_model):
+    return Extractor.load(either_model, device="cpu")

@@ -1,0 +1,80 @@
+import pytest
+import regex
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runtime._words import Edge
+from runtime.text.document import read_document
+from runtime.text.tokenizing import SpecialTokens, Tokenizer
+from runtime.text.windows import split_windows
+from tests.encoders import make_tokenizer
+from tests.runtime.text.test_cleaning import messy_text
+
+
+@pytest.fixture(scope="module", params=["wordpiece", "bytes", "unigram"])
+def tokenizer(request):
+    backend = make_tokenizer(request.param).backend_tokenizer
+    return Tokenizer(backend.to_str(), SpecialTokens(cls=0, pad=1, sep=2, unk=3, seen=-1, unseen=-2))
+
+
+def spans(tokenizer, text):
+    """Every span that the decoder could return, in the original's spelling."""
+    document = read_document(text)
+    rows = tokenizer.tokenize(document).table.tolist()
+    for index, (start, _, edges, _) in enumerate(rows):
+        for _, end, last_edges, _ in rows[index:] if edges & Edge.OPENS else []:
+            if last_edges & Edge.WALL:
+                break
+            if last_edges & Edge.CLOSES:
+                field, first, last = document.trace(start, end)
+                yield field.original[first:last], first, last
+
+
+def test_the_tokenizers_own_cut_and_padding_are_ignored(tokenizer):
+    assert len(tokenizer.tokenize(read_document("Red " * 300)).ids) >= 300
+    assert len(tokenizer.tokenize(read_document("Red")).ids) <= 4
+
+
+def test_typed_special_tokens_are_text(tokenizer):
+    ids = tokenizer.tokenize(read_document("a [SEP] [CLS] [PAD] &lt;pad&gt; &lt;/s&gt; &lt;s&gt;")).ids
+    assert {0, 1, 2}.isdisjoint(ids)
+
+
+def test_spans_are_made_of_whole_words(tokenizer):
+    assert {text for text, *_ in spans(tokenizer, "putter 24.8")} == {"putter", "24.8", "putter 24.8"}
+
+
+def test_no_span_crosses_a_field_or_a_block(tokenizer):
+    found = {text for text, *_ in spans(tokenizer, {"title": "Red", "body": "<li>Mug</li><li>Blue</li>"})}
+    assert found == {"Red", "Mug", "Blue"}
+
+
+def test_a_span_may_be_a_part_of_japanese_text(tokenizer):
+    assert "赤" in {text for text, *_ in spans(tokenizer, "赤いコットンシャツ")}
+
+
+@given(text=messy_text)
+def test_no_span_ends_inside_a_character(tokenizer, text):
+    inside = {at for match in regex.finditer(r"\X", text) for at in range(match.start() + 1, match.end())}
+    for span, start, end in spans(tokenizer, text):
+        assert span
+        # A mark that follows a space or markup is a character of its own.
+        assert start not in inside or text[start - 1] in "\n >;"
+        assert end not in inside or text[end - 1] == ";"
+
+
+@given(words=st.integers(0, 120), size=st.integers(6, 40), longest=st.integers(1, 20))
+def test_every_span_lies_whole_in_a_window(tokenizer, words, size, longest):
+    longest = min(longest, size // 2)
+    document = read_document("in " * words)
+    tokens = tokenizer.tokenize(document)
+    reachable = set()
+    for window in split_windows(document, tokens, size, longest):
+        assert len(window.ids) <= size
+        opening = [start for start, _, edges, _ in window.table.tolist() if edges & Edge.OPENS]
+        closing = [end for _, end, edges, _ in window.table.tolist() if edges & Edge.CLOSES]
+        reachable.update((start, end) for start in opening for end in closing)
+    rows = tokens.table.tolist()
+    for first, (start, _, edges, _) in enumerate(rows):
+        for _, end, last_edges, _ in rows[first : first + longest]:
+            assert (start, end) in reachable or not (edges & Edge.OPENS and last_edges & Edge.CLOSES)

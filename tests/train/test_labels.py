@@ -1,0 +1,136 @@
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from export.demo.sample import sample_products
+from runtime import DataError
+from runtime.catalogue.labels import locate_labels
+from runtime.catalogue.product import Product
+from runtime.decoding import Candidate, Decoding, to_span
+from runtime.knowledge import Claim, Knowledge
+from train.augmentation import Augmenter
+from train.blanks import Blanks
+from train.counting import count_knowledge
+from train.course import make_lexicon
+from train.dataset import build_dataset, check_size
+from train.encoder import load_pretrained
+from train.knowledge_dropout import as_if_unseen, dropper
+from train.recipe import Recipe
+from train.targets import make_lessons
+
+COLOURS = Knowledge().with_values([("Color", ["Navy", "Red"])])
+
+
+def located(text, knowledge=COLOURS, **labels):
+    return locate_labels(Product(text, None, labels), knowledge)
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    return build_dataset(sample_products(600))
+
+
+@pytest.fixture(scope="module")
+def lexicon(dataset, tiny_encoder):
+    return make_lexicon(dataset, load_pretrained(tiny_encoder()), Recipe())
+
+
+def test_a_value_that_is_not_in_the_text_is_absent_unless_another_known_one_is():
+    assert located("plain mug", Color=("Red",)).cells == {"Color": ()}
+    assert located("navy mug", Color=("Red",)).cells == {}
+    assert located("navy mug", Color=()).cells == {"Color": ()}
+
+
+def test_a_label_may_have_several_values_and_places(lexicon):
+    [lesson] = make_lessons(located("red and Navy mug, Red", Color=("Red", "Navy")), {}, lexicon)
+    last = len(lesson.window.ids)
+    [target] = lesson.targets
+    # Where one place has the label's own letter case, that is the answer to learn.
+    assert target.values[0] == [(last, last)]
+    assert len(target.values) == 2
+    assert len(target.inside) == 3
+
+
+def test_each_window_learns_only_the_values_in_it(lexicon):
+    lessons = make_lessons(located("mug " * 150 + "Red", Color=("Red",)), {}, lexicon)
+    assert [bool(lesson.targets[0].values) for lesson in lessons] == [False] * (len(lessons) - 1) + [True]
+
+
+def test_an_inflected_value_is_learned_and_comes_back_without_its_ending():
+    item = located("Mens Printed shirt", Gender=("Men",), Pattern=("Print",))
+    span = to_span(
+        Candidate(0, item.document, 5, 12, (1.0, 0.0, 0.0, 0.0)), "Pattern", count_knowledge([item]), Decoding()
+    )
+    assert (span.text, span.start, span.end, span.value) == ("Print", 5, 10, "Print")
+    assert item.cells["Gender"][0].places == ((0, 4),)
+
+
+def test_a_blank_may_hide_a_value_anywhere_but_in_another_attributes(lexicon):
+    [lesson] = make_lessons(located("Hollis navy mug", Brand=("Hollis",)), {"Color": 0.75}, lexicon)
+    assert lesson.targets[1].doubt.tolist() == [0, 1, 0.25]
+
+
+def test_counts_ignore_blanks():
+    items = [located("red mug", Color=("Red",)), located("red wine", Color=()), located("red hat")]
+    assert count_knowledge(items).tables.values["red"] == {"Color": Claim(1, 2, "Red")}
+
+
+def test_training_never_sees_the_counts_of_a_products_own_label(lexicon):
+    items = [located("red mug", Color=("Red",)), *[located("navy mug", Color=("Navy",))] * 3]
+    knowledge = count_knowledge(items)
+
+    def counts(item):
+        lesson = replace(make_lessons(item, {}, lexicon)[0], listed=True)
+        matches = knowledge.find(item.document, 0, len(item.document.text))
+        thinned = [as_if_unseen(matches, lesson, 0, Random(seed)) for seed in range(100)]
+        return {
+            claim.labelled for each in thinned for *_, claims in each.values + each.words for claim in claims.values()
+        }
+
+    assert counts(items[0]) == {0}
+    assert counts(items[1]) == {0, 2}
+
+
+@pytest.mark.parametrize(("count", "chance"), [(1, 0.2), (2, 0.04)])
+def test_knowledge_dropout_spares_frequent_values(count, chance):
+    drop = dropper(0.2, Random(0))
+    assert sum(drop(count) for _ in range(10_000)) / 10_000 == pytest.approx(chance, rel=0.15)
+
+
+def test_the_fill_rate_is_estimated_from_known_values(dataset):
+    rates = Blanks(dataset.train, dataset.knowledge, dataset.schema).fill_rates
+    assert rates["Brand"] == pytest.approx(0.8, abs=0.06)
+    assert rates["Color"] == pytest.approx(0.8, abs=0.06)
+
+
+def test_derived_examples_keep_their_labels_true(dataset):
+    augmenter, random = Augmenter(dataset.train, dataset.knowledge, dataset.schema), Random(0)
+    item = locate_labels(Product("Hollis Loafer, Navy", "Shoes", {"Brand": ("Hollis",), "Color": ("Navy",)}), COLOURS)
+    swapped = [augmenter.swap_values(item, random) for _ in range(20)]
+    assert len({each.document.text for each in swapped}) > 5
+    for each in swapped:
+        assert each.document.text == f"{each.cells['Brand'][0].spelling} Loafer, {each.cells['Color'][0].spelling}"
+    erased = [augmenter.erase_value(item, random) for _ in range(20)]
+    absent = {(each.document.text, name) for each in erased for name, cell in each.cells.items() if not cell}
+    assert absent == {("Loafer, Navy", "Brand"), ("Hollis Loafer,", "Color")}
+
+
+def test_no_text_is_on_both_sides_of_the_split():
+    products = sample_products(100)
+    dataset = build_dataset(products + [Product(p.text.upper(), None, p.labels) for p in products])
+    sides = [{item.document.text.lower() for item in side} for side in (dataset.train, dataset.dev)]
+    assert sides[0].isdisjoint(sides[1])
+    assert len(sides[1]) == 10
+
+
+def test_rows_of_one_text_merge_whatever_the_case_of_their_names():
+    rows = [Product("red navy", "Hats", {"Color": ("red",)}), Product("red navy", "HATS", {"color": ("navy",)})]
+    assert [item.product for item in build_dataset(rows, dev=[]).train] == [
+        Product("red navy", "Hats", {"Color": ("red", "navy")})
+    ]
+
+
+def test_too_few_labels_are_refused_with_the_number_needed():
+    with pytest.raises(DataError, match="needs at least 30 in at least 10 products"):
+        check_size(build_dataset(sample_products(5)))

@@ -1,0 +1,120 @@
+import json
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+
+from export.demo.sample import sample_products
+from runtime.catalogue.product import Product
+from train import command, fitting
+from train.checkpoint import Checkpoint
+from train.course import Course, make_lexicon
+from train.dataset import build_dataset
+from train.encoder import load_pretrained
+from train.readers import NETWORKS
+from train.recipe import make_recipe
+from train.training import train
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    return build_dataset(sample_products(80))
+
+
+@pytest.fixture(params=["once", "pair"])
+def recipe(request, tiny_encoder):
+    options = {"epochs": 2, "batch_tokens": 64 if request.param == "once" else 512, "query_tokens": 16}
+    return make_recipe(encoder=str(tiny_encoder()), reader=request.param, **options)
+
+
+def weights_of(dataset, recipe, out, report=lambda report: None):
+    train(dataset, recipe, out, report)
+    return (out / "weights.safetensors").read_bytes()
+
+
+def prepare(dataset, recipe):
+    pretrained = load_pretrained(recipe.encoder)
+    network = NETWORKS[recipe.reader](pretrained.encoder, make_lexicon(dataset, pretrained, recipe))
+    return network, Course(dataset, network, recipe)
+
+
+def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(dataset, recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(fitting, "_MAX_SAVING_SHARE", 1e9)
+    whole, resumed = [], []
+    expected = weights_of(dataset, recipe, tmp_path / "whole", whole.append)
+
+    def kill(report):
+        if report.done > 0.9:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(dataset, recipe, tmp_path / "broken", kill)
+    assert not (tmp_path / "broken").exists()
+    assert weights_of(dataset, recipe, tmp_path / "broken", resumed.append) == expected
+    assert resumed[0].resumed
+    assert len(resumed) < len(whole)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["broken", "whole"]
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 1}, {"knowledge": False}, {"knowledge_dropout": 0}, {"token_mixing": False}, {"dt_loss": False}]
+)
+def test_the_seed_and_each_switch_change_what_is_learned(dataset, recipe, tmp_path, change):
+    recipe = replace(recipe, epochs=1)
+    assert weights_of(dataset, replace(recipe, **change), tmp_path / "b") != weights_of(dataset, recipe, tmp_path / "a")
+
+
+def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
+    scores, states = iter([10, 30, 20]), []
+    monkeypatch.setattr(fitting.Trial, "f1", lambda self, decoding: next(scores))
+    recipe = replace(recipe, epochs=3)
+    network, course = prepare(dataset, recipe)
+
+    def remember(report):
+        if report.dev_f1:
+            states.append({name: weight.clone() for name, weight in network.state_dict().items()})
+
+    assert fitting.Fitting(network, course, recipe, None).run(remember) == 30
+    torch.testing.assert_close(network.state_dict(), states[1], rtol=0, atol=0)
+
+
+def test_token_mixing_puts_a_second_copy_in_the_same_batch(dataset, recipe):
+    network, course = prepare(dataset, recipe)
+    batch = [lesson for batch in course.batches(0)[:4] for lesson in batch]
+    asked = sum(len(lesson.targets) for lesson in batch)
+    assert len(network(batch, replace(recipe, token_mixing=False), Random(0), 0)[1]) == asked
+    mixed = len(network(batch, recipe, Random(0), 0)[1])
+    assert mixed == 2 * asked if recipe.reader == "pair" else asked < mixed <= 2 * asked
+
+
+def test_tuning_gets_absent_cases_from_data_that_has_none(recipe):
+    full = [Product(p.text, None, {"Brand": p.labels["Brand"]}) for p in sample_products(80) if "Brand" in p.labels]
+    _, course = prepare(build_dataset(full), recipe)
+    assert any(cell.gold == () for row in course.held_out for cell in row.cells)
+
+
+def test_held_out_values_wait_outside_the_knowledge_until_export(recipe, tmp_path):
+    dataset = build_dataset([Product(f"mug model {n}", None, {"Model": (str(n),)}) for n in range(40)])
+    train(dataset, replace(recipe, epochs=1), tmp_path / "out", lambda report: None)
+    checkpoint = Checkpoint.load(tmp_path / "out")
+    known = {claim.spelling for claim in checkpoint.network.lexicon.knowledge.most_frequent("Model", 99)}
+    assert len(known) == 36
+    assert known | set(checkpoint.held_out.values["Model"]) == set(map(str, range(40)))
+
+
+def test_check_says_what_is_in_the_data_and_stops(tmp_path, capsys):
+    rows = [{"text": f"red mug {n}", "attributes": {"Color": "Red", "Size": "XL", "Brand": None}} for n in range(40)]
+    (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert command.main([str(tmp_path / "data.jsonl"), "--check", "--out", str(tmp_path / "out")]) == 0
+    said = capsys.readouterr().out
+    assert "40 products" in said
+    table = [line.split() for line in said.splitlines()[-3:]]
+    assert table == [["Color", "40", "0", "0"], ["Size", "0", "0", "40", "'XL'"], ["Brand", "0", "40", "0"]]
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_encoder_that_does_not_load_is_named(labelled_file, tmp_path, capsys):
+    assert command.main([str(labelled_file), "--out", str(tmp_path / "out"), "--encoder", str(tmp_path)]) == 1
+    assert "Cannot load the encoder" in capsys.readouterr().err
