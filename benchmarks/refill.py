@@ -29,7 +29,7 @@ def main() -> None:
     format_for(source).write(source, ["title", "category", *attributes], rows, None)
     command("ave-extract", build_model(source, folder), source, "--out", filled, "--review", folder / "review.csv")
 
-    with open_table(filled, ColumnChoice().is_header) as table:
+    with open_table(filled, ColumnChoice().hints) as table:
         written = [
             (row.cells[name], whole.labels.get(name, ("",))[0])
             for row, whole, product in zip(table.rows(), truth, products, strict=True)

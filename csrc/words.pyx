@@ -125,6 +125,8 @@ def describe_tokens(str text not None, const unsigned char[::1] boundaries, list
             raise ValueError(f"The offsets ({start}, {end}) lie outside the text.")
         while start < end and text[start] == " ":
             start += 1
+        if index and start < end < tokens[index - 1, END]:
+            end = tokens[index - 1, END]
         while start < end < size and kind_of(text[end]) == MARK:
             end += 1
         tokens[index, START] = start

@@ -19,7 +19,6 @@ from runtime.text.tokenizing import EDGES, END, START
 
 MOST_VALUES = 16
 """The most spans that one window gives for one attribute."""
-_MARKUP = frozenset("<&\t\r\n")
 
 
 class Decoding(msgspec.Struct, frozen=True, kw_only=True):
@@ -97,6 +96,6 @@ def to_span(candidate: Candidate, attribute: str, knowledge: Knowledge, decoding
     field, start, end = document.trace(candidate.start, candidate.end - ending)
     text = field.original[start:end]
     if value is None:
-        value = text if _MARKUP.isdisjoint(text) else cleaned
+        value = text if text.isprintable() and "<" not in text and "&" not in text else cleaned
     logit = sum(map(float.__mul__, decoding.calibration, candidate.evidence))
     return Span(text, start, end, field.name, value, round(0.5 + 0.5 * math.tanh(logit / 2), 4))

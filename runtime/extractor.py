@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
+from numbers import Integral, Real
 from os import PathLike
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, TypeVar
 
 from runtime.decoding import MOST_VALUES, Decoding, decode, distinct, to_span
 from runtime.errors import InputError
@@ -22,6 +23,8 @@ Attributes: TypeAlias = Iterable[str] | None
 # The work that one thread takes at a time, in characters of text.
 _CHUNK = {"cpu": 3_000, "cuda": 100_000}
 _ATTRIBUTE_WEIGHT = 4
+_First = TypeVar("_First")
+_Second = TypeVar("_Second")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +50,7 @@ class Extractor:
     @classmethod
     def load(cls, path: str | PathLike[str], device: str = "auto", threads: int | None = None) -> Self:
         """Open a model folder. `threads` limits the streaming methods; by default they use every core."""
-        if threads is not None and (not isinstance(threads, int) or threads < 1):
+        if threads is not None and (not isinstance(threads, Integral) or threads < 1):
             raise InputError(f"threads must be a whole number from 1 up, or None, not {threads!r}.")
         folder = Folder.open(path, "model folder")
         names = READERS[folder.manifest.settings.reader].graph_names
@@ -131,7 +134,7 @@ class Extractor:
         self, requests: Iterable[tuple[Text, Attributes]], *, min_confidence: float = 0
     ) -> Iterator[dict[str, Span | None]]:
         """`extract` for each (text, attributes), lazily and in order."""
-        jobs = (_Job(text, self._names(attributes, None)) for text, attributes in requests)
+        jobs = (_Job(text, self._names(attributes, None)) for text, attributes in map(_pair, requests))
         return map(_firsts, self._stream(jobs, 1, min_confidence))
 
     def answer(self, question: str, text: Text, *, min_confidence: float = 0) -> Span | None:
@@ -140,7 +143,9 @@ class Extractor:
 
     def answer_many(self, pairs: Iterable[tuple[str, Text]], *, min_confidence: float = 0) -> Iterator[Span | None]:
         """`answer` for each (question, text), lazily and in order."""
-        results = self.extract_each(((text, [question]) for question, text in pairs), min_confidence=min_confidence)
+        results = self.extract_each(
+            ((text, [question]) for question, text in map(_pair, pairs)), min_confidence=min_confidence
+        )
         return (span for found in results for span in found.values())
 
     def _names(self, attributes: Attributes, category: str | None) -> dict[str, str]:
@@ -205,7 +210,13 @@ def _check_several(argument: object, name: str) -> None:
         raise InputError(f"{name} must be a list or another iterable, not {argument!r:.60}.")
 
 
+def _pair(item: tuple[_First, _Second]) -> tuple[_First, _Second]:
+    if not isinstance(item, tuple | list) or len(item) != 2:
+        raise InputError(f"Expected a pair, not {item!r:.60}.")
+    return item
+
+
 def _checked(min_confidence: float) -> float:
-    if not isinstance(min_confidence, int | float) or not 0 <= min_confidence <= 1:
+    if not isinstance(min_confidence, Real) or not 0 <= float(min_confidence) <= 1:
         raise InputError(f"min_confidence must be a number from 0 to 1, not {min_confidence!r}.")
     return min_confidence

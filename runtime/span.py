@@ -13,6 +13,6 @@ class Span:
     field: str | None
     """The name of the field that holds the span, or None if the text was a plain string."""
     value: str
-    """The catalogue's own spelling where it has one, else `text`, less any HTML and line breaks."""
+    """The catalogue's own spelling where it has one, else `text` less any markup and invisible characters."""
     confidence: float
     """The chance that the answer is right."""

@@ -16,7 +16,7 @@ SHOPIFY = [
         "001",
         "",
     ],
-    ["loafer", "", "", "", "", "", "Red", "002", ""],
+    ["loafer", "Hollis Loafer, Navy", "", "", "", "", "Red", "002", ""],
     ["loafer", "", "", "", "", "", "", "", "https://shop.example/2.jpg"],
     [
         "lamp",
@@ -32,7 +32,7 @@ SHOPIFY = [
 ]
 WOOCOMMERCE = [
     ["ID", "Type", "Name", "Description", "Categories", "Attribute 1 name", "Attribute 1 value(s)"],
-    ["1", "variable", "Suede Loafer", "In Navy or Red", "Footwear", "Color", "Navy, Red"],
+    ["1", "variable", "Suede Loafer", "In Navy\\nor Red", "Footwear", "Color", "Navy, Red"],
     ["2", "variation", "Suede Loafer - Navy", "", "", "Color", ""],
     ["3", "simple", "Black Floor Lamp", "", "Home > Lamps", "", ""],
 ]

@@ -32,10 +32,10 @@ class Augmenter:
                     start, end = value.places[0]
                     self._values[item.product.category, attribute].append(item.document.text[start:end])
 
-    def vary(self, item: Labelled, listed: bool, recipe: Recipe, random: Random) -> list[Labelled]:
+    def vary(self, item: Labelled, recipe: Recipe, random: Random) -> list[Labelled]:
         """The product as one epoch sees it, and at times a text of filler."""
-        if listed or random.random() < recipe.swap_rate:
-            item = self.swap_values(item, random, _INVENTED_SHARE if listed else 0)
+        if random.random() < recipe.swap_rate:
+            item = self.swap_values(item, random)
         if random.random() < recipe.erase_rate:
             item = self.erase_value(item, random)
         if random.random() < recipe.recase_rate:
@@ -46,11 +46,11 @@ class Augmenter:
             item = self._relabel(item, f"{before} {item.document.text} {after}", _spellings(item))
         return [item, self._filler(item, random)] if random.random() < recipe.filler_rate / 2 else [item]
 
-    def swap_values(self, item: Labelled, random: Random, invented_share: float = 0) -> Labelled:
+    def swap_values(self, item: Labelled, random: Random, *, inventing: bool = False) -> Labelled:
         """Put other products' values, or invented ones, in the place of some of this one's."""
         swaps = {
             attribute: self._invent(random)
-            if random.random() < invented_share
+            if inventing and random.random() < _INVENTED_SHARE
             else random.choice(self._values[item.product.category, attribute])
             for attribute in _free_standing(item)
             if len(item.cells[attribute]) == 1 and random.random() < _SWAPPED_SHARE
@@ -81,7 +81,7 @@ class Augmenter:
         return replace(filler, cells={name: () for name in names if name not in held})
 
     def _relabel(self, item: Labelled, text: str, labels: dict[str, tuple[str, ...]]) -> Labelled:
-        fields = {str(index): block for index, block in enumerate(text.split(WALL))}
+        fields = {f"{index:07}": block for index, block in enumerate(text.split(WALL))}
         return locate_labels(Product(fields, item.product.category, labels), self._knowledge)
 
 

@@ -80,8 +80,10 @@ class Course:
         recipe, random = self._recipe, Random(f"{self._recipe.seed}/{epoch}")
         portions = []
         for original in self._taught:
-            listed = random.random() < recipe.listed_rate
-            for item in self._augmenter.vary(original, listed, recipe, random):
+            variants = [(item, False) for item in self._augmenter.vary(original, recipe, random)]
+            if random.random() < recipe.listed_rate:
+                variants.append((self._augmenter.swap_values(original, random, inventing=True), True))
+            for item, listed in variants:
                 blanks = self._blanks.sample(item, recipe.blanks, random)
                 if len(blanks) < recipe.blanks:
                     blanks += self._blanks.sample_foreign(item, random)

@@ -65,4 +65,4 @@ def check_size(dataset: Dataset) -> None:
 
 
 def _identity(item: Labelled) -> str:
-    return item.document.key(0, len(item.document.text))
+    return item.document.key()

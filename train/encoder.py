@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from runtime.errors import ModelError
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
 
 _KNOWLEDGE_TOKENS = {"[SEEN]": " seen", "[UNSEEN]": " unseen"}
+_ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class Pretrained:
 def load_pretrained(name: str) -> Pretrained:
     try:
         words = AutoTokenizer.from_pretrained(name)
-        encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
+        config = AutoConfig.from_pretrained(name)
+        # On the CPU, dropout inside attention and PyTorch's fused attention cost up to two fifths of a step.
+        config.update({key: 0.0 for key in _ATTENTION_DROPOUTS if hasattr(config, key)})
+        attention = None if torch.cuda.is_available() else "eager"
+        encoder = AutoModel.from_pretrained(name, config=config, dtype=torch.float32, attn_implementation=attention)
     except (OSError, ValueError) as error:
         raise ModelError(f"Cannot load the encoder {name!r}: {error}") from error
     ids = [words.cls_token_id, words.sep_token_id, words.pad_token_id, words.unk_token_id]

@@ -8,6 +8,7 @@ from runtime.catalogue.columns import plain
 from runtime.catalogue.labels import locate_labels
 from runtime.catalogue.product import Product
 from runtime.knowledge import Knowledge
+from runtime.text.document import named_fields
 
 _BY_NAME = {
     "a price": re.compile(r"(.* )?(price|prices|cost|msrp|rrp)( .*)?|currency|discount"),
@@ -24,10 +25,11 @@ _BY_CONTENT = {
 }
 _SAMPLE = 500
 _MOST = 0.8
+_TEXT_CHARACTERS = 100
 _MIN_IN_TEXT = 0.02
 
 
-def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, must_be_in_text: bool) -> dict[str, str]:
+def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, are_columns: bool) -> dict[str, str]:
     """The attributes that should not be learned, each with the reason. Those in `keep` are never among them."""
     holders: defaultdict[str, list[Product]] = defaultdict(list)
     for product in products:
@@ -37,22 +39,30 @@ def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, must
     reasons = {}
     for attribute, holding in holders.items():
         if plain(attribute) not in kept:
-            reason = _reason(attribute, holding[:: 1 + len(holding) // _SAMPLE], must_be_in_text)
+            reason = _reason(attribute, holding[:: 1 + len(holding) // _SAMPLE], are_columns)
             reasons.update({attribute: reason} if reason else {})
     return reasons
 
 
-def _reason(attribute: str, sample: Sequence[Product], must_be_in_text: bool) -> str | None:
+def _reason(attribute: str, sample: Sequence[Product], are_columns: bool) -> str | None:
     for reason, pattern in _BY_NAME.items():
         if pattern.fullmatch(plain(attribute)):
             return reason
     for reason, pattern in _BY_CONTENT.items():
         if sum(bool(pattern.fullmatch(product.labels[attribute][0])) for product in sample) > _MOST * len(sample):
             return reason
-    if must_be_in_text:
+    if are_columns:
+        if sum(_is_text(product, attribute) for product in sample) > _MOST * len(sample):
+            return "a text of its own"
         nothing = Knowledge()
         alone = (Product(product.text, None, {attribute: product.labels[attribute]}) for product in sample)
         found = sum(bool(locate_labels(product, nothing).cells.get(attribute)) for product in alone)
         if found <= _MIN_IN_TEXT * len(sample):
             return "its values are hardly ever in the text" if found else "its values are never in the text"
     return None
+
+
+def _is_text(product: Product, attribute: str) -> bool:
+    """Whether the value is long, or repeats a whole field, as an SEO title does."""
+    value = ", ".join(product.labels[attribute])
+    return len(value) > _TEXT_CHARACTERS or any(part and part in value for _, part in named_fields(product.text))

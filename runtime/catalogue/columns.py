@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from runtime.catalogue.formats.table import Hints
 from runtime.errors import DataError
 
 _TITLES = frozenset(
@@ -44,8 +45,13 @@ class ColumnChoice:
     attributes: Collection[str] = ()
     """These are attributes, even if one is called "Name" or "Description"."""
     encoding: str | None = None
+    sheet: str | None = None
 
-    def is_header(self, cells: Sequence[str]) -> bool:
+    @property
+    def hints(self) -> Hints:
+        return Hints(self._is_header, self.encoding, self.sheet)
+
+    def _is_header(self, cells: Sequence[str]) -> bool:
         """Whether a row holds the name of a text column."""
         wanted = {plain(name) for name in self.text} or {"text", *_TITLES, *_DESCRIPTIONS}
         return not wanted.isdisjoint(map(plain, cells))

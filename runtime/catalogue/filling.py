@@ -7,13 +7,14 @@ from itertools import tee
 
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
-from runtime.errors import AveError, DataError
+from runtime.errors import AveError, DataError, InputError
 from runtime.extractor import Extractor
 from runtime.schema import fold_name
 from runtime.span import Span
 from runtime.text.document import Text, value_key
 
 WRITTEN = "written"
+UNSURE = 0.5
 _MOST_NOTICES = 20
 
 
@@ -37,6 +38,7 @@ class Request:
 class Tally:
     rows: int = 0
     bad_rows: int = 0
+    unsure: int = 0
     asked: Counter[str] = field(default_factory=Counter)
     written: Counter[str] = field(default_factory=Counter)
     held_back: Counter[str] = field(default_factory=Counter)
@@ -72,6 +74,7 @@ class Filling:
         elif self._policy.known_only and not self._is_known(attribute, span):
             status = "new value"
         (self.tally.written if status == WRITTEN else self.tally.held_back)[attribute] += 1
+        self.tally.unsure += status == WRITTEN and span.confidence < UNSURE
         return status
 
     def _is_known(self, attribute: str, span: Span) -> bool:
@@ -94,7 +97,10 @@ class Filling:
         if named is not None:
             wanted = [name for name in named if wanted is None or fold_name(name) in map(fold_name, wanted)]
         if wanted is None:
-            return self._schema.attributes_of(self._category(row))
+            try:
+                return self._schema.attributes_of(self._category(row))
+            except InputError as error:
+                raise InputError(f'{error} To look for every attribute, pass --category-column ""') from error
         for name in wanted:
             if name not in self._schema:
                 self._notice(f"The model was not trained on {name!r}, and answers it from its name alone.")
@@ -102,7 +108,10 @@ class Filling:
         if named is not None or not category or not self._schema.canonical_category(category):
             return wanted
         allowed = self._schema.attributes_of(category)
-        return [name for name in wanted if name not in self._schema or self._schema.canonical(name) in allowed]
+        kept = [name for name in wanted if name not in self._schema or self._schema.canonical(name) in allowed]
+        if len(kept) < len(wanted):
+            self._notice("A row is asked only for those of --attributes that its category has.")
+        return kept
 
     def _category(self, row: Row) -> str | None:
         category = self._layout.category(row) if self._schema.categories else None

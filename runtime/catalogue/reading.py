@@ -26,7 +26,7 @@ class Catalogue:
 def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
     """Read every row, or refuse with the bad ones. `only` names the attributes to take, whatever they hold."""
     choice = replace(choice, attributes=only or choice.attributes)
-    with open_table(source, choice.is_header, choice.encoding) as table:
+    with open_table(source, choice.hints) as table:
         layout = find_layout(table, choice)
         products = _products(layout)
         found = list({name: None for product in products for name in product.labels})
@@ -35,7 +35,7 @@ def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str]
         elif isinstance(layout, Native):
             left = {}
         else:
-            left = reasons_to_leave(products, choice.attributes, must_be_in_text=not isinstance(layout, Long))
+            left = reasons_to_leave(products, choice.attributes, are_columns=not isinstance(layout, Long))
     for product in products:
         for name in left.keys() & product.labels.keys():
             del product.labels[name]
@@ -69,10 +69,7 @@ def _left_by_user(found: Sequence[str], only: Sequence[str]) -> dict[str, str]:
 
 
 def _notes(layout: Layout, left: dict[str, str]) -> list[str]:
-    notes = [
-        f"Read as {layout.description}. Text: {', '.join(layout.text_columns)}. "
-        f"Category: {layout.category_column or 'none'}."
-    ]
+    notes = [layout.reading()]
     by_reason = defaultdict(list)
     for name, reason in left.items():
         by_reason[reason].append(name)

@@ -8,7 +8,7 @@ from typing import Any
 
 from runtime.catalogue.columns import named
 from runtime.catalogue.formats import open_table
-from runtime.catalogue.formats.table import Table, as_text, is_blank
+from runtime.catalogue.formats.table import Hints, Table, as_text, is_blank
 from runtime.catalogue.layouts.long import ATTRIBUTE_COLUMNS, VALUE_COLUMNS, Long
 from runtime.errors import DataError
 
@@ -25,7 +25,7 @@ def read_values(source: str | Path) -> Values:
         except (ValueError, RecursionError) as error:
             raise DataError(f"{source}: {error}") from error
     else:
-        with open_table(source, Long.fits) as table:
+        with open_table(source, Hints(Long.fits)) as table:
             _add_table(values, table)
     if not values:
         raise DataError(f"{source} has no values.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from runtime.catalogue.filling import Filling, Policy, Tally
+from runtime.catalogue.filling import UNSURE, Filling, Policy, Tally
 from runtime.catalogue.formats import format_for, open_table
 from runtime.catalogue.formats.json_lines import JsonLines
 from runtime.catalogue.layouts import find_layout
@@ -49,8 +49,9 @@ def _extract(arguments: argparse.Namespace) -> int:
     choice = shell.column_choice(arguments, extractor.attributes)
     with ExitStack() as stack:
         review, out = (path and stack.enter_context(whole_file(path)) for path in (arguments.review, arguments.out))
-        table = stack.enter_context(open_table(arguments.input, choice.is_header, choice.encoding))
+        table = stack.enter_context(open_table(arguments.input, choice.hints))
         layout = find_layout(table, choice)
+        say(layout.reading())
         policy = Policy(arguments.attributes, arguments.min_confidence, arguments.known_only, as_table)
         filling = Filling(extractor, layout, policy, say)
         writer = Writer(filling, layout, stack.enter_context(closing(Ledger())), reviews=review is not None)
@@ -73,6 +74,8 @@ def _summary(tally: Tally, as_table: bool) -> str:
     rows: Rows = [[name, count, tally.written[name], tally.held_back[name]] for name, count in tally.asked.items()]
     lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows else []
     lines.append(f"{tally.rows:,} rows: {tally.written.total():,} of {tally.asked.total():,} {asked} cells {done}.")
+    if tally.unsure:
+        lines.append(f"{tally.unsure:,} of them have a confidence below {UNSURE}: see --review and --min-confidence.")
     if tally.bad_rows:
         lines.append(f"{tally.bad_rows:,} bad rows were kept as they were.")
     return "\n".join(lines)

@@ -1,6 +1,7 @@
 """How every command starts and ends, and the options that several share."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -30,6 +31,8 @@ def run(
 ) -> int:
     """Parse the arguments, do the work, and turn the expected failures into one line and an exit status."""
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # As an exception, so that drafts are removed.
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -58,10 +61,13 @@ def add_column_options(parser: argparse.ArgumentParser) -> None:
     add("--text-column", action="append", default=[], metavar="NAME", help="a column of text; may be repeated")
     add("--category-column", metavar="NAME", help='the column of categories, or "" for none')
     add("--encoding", metavar="NAME", help="of a text file (default: detected)")
+    add("--sheet", metavar="NAME", help="of a workbook that has products on several")
 
 
 def column_choice(arguments: argparse.Namespace, attributes: Sequence[str] = ()) -> ColumnChoice:
-    return ColumnChoice(arguments.text_column, arguments.category_column, attributes, arguments.encoding)
+    return ColumnChoice(
+        arguments.text_column, arguments.category_column, attributes, arguments.encoding, arguments.sheet
+    )
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

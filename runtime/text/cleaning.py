@@ -14,10 +14,12 @@ _BLOCK_TAGS = (
 )
 _INLINE_TAGS = (
     r"a|abbr|audio|b|big|button|cite|code|col|colgroup|del|em|font|form|i|iframe|img|input|ins|label|link|"
-    r"mark|meta|picture|q|s|small|source|span|strike|strong|sub|sup|svg|path|u|video|wbr|\w+:\w+"
+    r"mark|meta|nobr|noscript|picture|q|s|small|source|span|strike|strong|sub|sup|svg|path|u|video|wbr|\w+:\w+"
 )
 # Only real tag names count, and no single capital: titles also say "<Red>" and "size <S>".
-_TAG_END = r"(?:\s[^<>]*+|/)?>"
+_TAG_END = r'(?:\s(?:="[^"<]*+"|[^<>])*+|/)?>'
+# What belongs to the character before it. The pattern \X and NFKC take quadratic time on endless runs of it.
+_JOINED = r"[\p{M}\p{Emoji_Modifier}\p{GCB=Extend}\p{GCB=V}\p{GCB=T}]|\u200d\p{Extended_Pictographic}?"
 _SPECIAL = regex.compile(
     rf"""
       (?P<block> (?i: <!--.*?(?:-->|\Z) | <(?P<hidden>script|style){_TAG_END}.*?(?:</(?P=hidden)\s*>|\Z)
@@ -26,7 +28,7 @@ _SPECIAL = regex.compile(
     | (?P<entity> &(?:amp;){{0,3}}(?:\#[0-9]{{1,7}}|\#[xX][0-9a-fA-F]{{1,6}}|[A-Za-z][A-Za-z0-9]{{1,31}}); )
     | (?P<space> [\x00-\x20\x7f]++ )
     | (?P<plain> [!-%'-;=-~]+ (?:\ [!-%'-;=-~]+)* (?![^\x00-\x7f]) )
-    | \X
+    | (?:\p{{Regional_Indicator}}{{2}}|.) (?:{_JOINED}){{0,30}}
     """,
     regex.VERBOSE | regex.DOTALL,
 )
@@ -34,6 +36,9 @@ _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _LOOK_ALIKES = str.maketrans("‘’´′“”″‐‑–—−⁄×", "''''\"\"\"-----/x")
 WALL = "\n"
 """Stands in cleaned text where no value may cross: at a block tag, and between fields."""
+_INLINE_TAG = "\0"
+_GAPS = ("", _INLINE_TAG, " ", WALL)
+"""What may stand between two characters. Of several, the last in this order stays."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +58,11 @@ def clean(original: str) -> Cleaned:
     starts, ends = array("i"), array("i")
     gap = ""
     for piece, start, end, verbatim in _pieces(original):
-        if piece in (" ", WALL):
-            gap = WALL if WALL in (gap, piece) else " "
+        if piece in _GAPS:
+            gap = max(gap, piece, key=_GAPS.index)
             continue
+        if gap == _INLINE_TAG:
+            gap = "" if pieces and _continues(pieces[-1][-1], piece[0]) else " "
         if gap and pieces:
             pieces.append(gap)
             starts.append(start)
@@ -65,6 +72,11 @@ def clean(original: str) -> Cleaned:
         starts.extend(range(start, end) if verbatim else [start])
         ends.extend(range(start + 1, end + 1) if verbatim else [end])
     return Cleaned("".join(pieces), starts, ends)
+
+
+def _continues(before: str, after: str) -> bool:
+    """Whether a tag stands inside a word, as in "<b>B</b>lack"."""
+    return (before.isalpha() and after.islower()) or (before.isdecimal() and after.isdecimal())
 
 
 def _is_clean(text: str) -> bool:
@@ -86,7 +98,7 @@ def _pieces(original: str) -> Iterator[tuple[str, int, int, bool]]:
         if kind == "block":
             yield WALL, start, end, False
         elif kind in ("inline", "space"):
-            yield " ", start, end, False
+            yield _INLINE_TAG if kind == "inline" else " ", start, end, False
         elif kind == "plain":
             yield piece, start, end, True
         else:

@@ -31,9 +31,9 @@ class Document:
     boundaries: bytes
     fields: tuple[Field, ...]
 
-    def key(self, start: int, end: int) -> str:
+    def key(self, start: int = 0, end: int | None = None) -> str:
         """The form in which `text[start:end]` is compared with known values."""
-        return Words(self.text, self.boundaries, start, end).key
+        return Words(self.text, self.boundaries, start, len(self.text) if end is None else end).key
 
     def trace(self, start: int, end: int) -> tuple[Field, int, int]:
         """The field that holds `text[start:end]`, and the offsets in its original string."""
@@ -59,11 +59,13 @@ def named_fields(text: Text) -> list[tuple[str | None, str]]:
 
 
 def read_document(text: Text, order: Sequence[str] = ()) -> Document:
-    """Clean and join a text's fields: those named in `order` first, in any letter case, then the others."""
+    """Clean and join a text's fields: those named in `order` first, then a title, then the others by name."""
     parts = named_fields(text)
     if len(parts) > 1:
-        ranks = {name.casefold(): rank for rank, name in enumerate(order)}
-        parts.sort(key=lambda part: ranks.get(str(part[0]).casefold(), len(ranks)))
+        ranks = [name.casefold() for name in (*order, "title", "name")]
+        folded = {name: str(name).casefold() for name, _ in parts}
+        places = {name: (ranks.index(fold) if fold in ranks else len(ranks), fold) for name, fold in folded.items()}
+        parts.sort(key=lambda part: places[part[0]])
     fields = []
     offset = 0
     for name, original in parts:

@@ -1,6 +1,6 @@
 """A catalogue says "Men" and "Print" where its titles say "Mens" and "Printed"."""
 
-_ENDINGS = ("s", "es", "ed", "ing")
+_ENDINGS = ("s", "es", "ed")
 _SHORTEST_STEM = 3
 
 

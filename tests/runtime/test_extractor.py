@@ -118,6 +118,7 @@ def test_the_results_before_a_bad_text_still_come(extractor):
         (lambda e: e.extract_many({"title": TITLE}), "use extract"),
         (lambda e: list(e.extract_many([TITLE] * 2, categories=["Shoes"])), "more texts than categories"),
         (lambda e: list(e.extract_many([TITLE], categories=["Shoes"] * 2)), "more categories than texts"),
+        (lambda e: list(e.answer_many([TITLE])), "Expected a pair"),
         (lambda e: e.with_values(["Navy"]), "must map attributes"),
     ],
 )

@@ -61,6 +61,9 @@ class OnceNetwork(Network):
             self._encoded.clear()
         # The texts go first: autocast keeps the weights as it first cast them, with or without a gradient.
         hidden = self.call("encoder", feeds)
+        # Invented values are for the head alone: the encoder would learn that any word can be a value.
+        listed = torch.tensor([lesson.listed for lesson in lessons], device=hidden.device)
+        hidden = torch.where(listed[:, None, None], hidden.detach(), hidden)
         vectors = self._query_vectors(queries, recipe, random)
         feeds |= {"sources": np.array(sources), "features": np.concatenate(features)}
         return self.call("head", feeds, hidden=hidden, queries=vectors), rows

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from runtime.catalogue.formats.delimited import Delimited
 from runtime.catalogue.formats.json_lines import JsonLines
-from runtime.catalogue.formats.table import IsHeader, Table
+from runtime.catalogue.formats.table import Hints, Table
 from runtime.catalogue.formats.triples import SEPARATOR, Triples
 from runtime.errors import DataError
 
@@ -18,7 +18,7 @@ _GZIP = b"\x1f\x8b"
 
 
 @contextmanager
-def open_table(source: str | Path, is_header: IsHeader, encoding: str | None = None) -> Iterator[Table]:
+def open_table(source: str | Path, hints: Hints) -> Iterator[Table]:
     """Open a file, or standard input for "-". A DataError inside gets the file's name."""
     with ExitStack() as stack:
         path = Path(source)
@@ -29,7 +29,7 @@ def open_table(source: str | Path, is_header: IsHeader, encoding: str | None = N
             with path.open("wb") as spool:
                 shutil.copyfileobj(pipe, spool)
         try:
-            yield _format_of(path)(path, is_header, encoding)
+            yield _format_of(path)(path, hints)
         except (DataError, UnicodeError) as error:
             raise DataError(f"{'standard input' if str(source) == '-' else source}: {error}") from error
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from runtime.catalogue.formats.table import (
     HEADER_SEARCH_ROWS,
     Changes,
-    IsHeader,
+    Hints,
     Row,
     Table,
     as_text,
@@ -44,13 +44,13 @@ def defuse(value: str) -> str:
 class Delimited(Table):
     suffixes = (".csv", ".tsv", ".txt")
 
-    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
+    def __init__(self, path: Path, hints: Hints) -> None:
         self._path = path
-        self.encoding = choose_encoding(path, encoding)
+        self.encoding = choose_encoding(path, hints.encoding)
         # The delimiter is the one that shows a header.
         starts = {sign: list(islice(self._records(sign), HEADER_SEARCH_ROWS)) for sign in _DELIMITERS}
         cells = {sign: [record.cells for record in records] for sign, records in starts.items()}
-        headers = {sign: at for sign in cells if (at := find_header(cells[sign], is_header)) is not None}
+        headers = {sign: at for sign in cells if (at := find_header(cells[sign], hints.is_header)) is not None}
         headers = headers or {sign: widest_row(cells[sign]) for sign in cells if sign == "," or any(cells[sign])}
         self.delimiter = max(headers, key=lambda sign: len(cells[sign][headers[sign]]))
         self._skipped = headers[self.delimiter] + 1
@@ -77,16 +77,25 @@ class Delimited(Table):
             for number, record in enumerate(self._records(self.delimiter), 1):
                 new = {name: name for name in added} if number == self._skipped else changes(number)
                 if new or (added and number > self._skipped and (row := self._row(number, record)) and not row.problem):
-                    cells = record.cells + [""] * (len(positions) - len(record.cells))
-                    for column, value in new.items():
-                        cells[positions[column]] = defuse(value)
-                    self._write_record(file, cells, _ending(record.raw))
+                    file.write(self._changed(record, len(positions), {positions[name]: new[name] for name in new}))
                 else:
                     file.write(record.raw)
 
-    def _write_record(self, file: TextIO, cells: list[str], ending: str) -> None:
+    def _changed(self, record: Record, width: int, new: dict[int, str]) -> str:
+        """A row that used no quoting keeps its cells to the letter, inch marks too."""
+        ending = _ending(record.raw)
+        unquoted = self.delimiter.join(record.cells) + ending == record.raw
+        cells = record.cells + [""] * (width - len(record.cells))
+        for at, value in new.items():
+            cells[at] = defuse(value)
+            if unquoted and (self.delimiter != "\t" or value.startswith('"') or not value.isprintable()):
+                cells[at] = self._line([cells[at]])
+        return (self.delimiter.join(cells) if unquoted else self._line(cells)) + ending
+
+    def _line(self, cells: list[str]) -> str:
         # The writer quotes only the line breaks that are in its terminator, so it gets both, and they are cut off.
-        file.write(self._writer.writerow(cells).removesuffix("\r\n") + ending)
+        line: str = self._writer.writerow(cells)
+        return line.removesuffix("\r\n")
 
     @staticmethod
     def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
@@ -130,7 +139,11 @@ class Delimited(Table):
                         ) from error
                     span = f"; it takes in {len(taken):,} lines" if len(taken) > 1 else ""
                     record = Record([], "".join(taken), f"its quotes do not match ({error}{span})")
-                yield record
+                if delimiter == "\t" and (record.problem or (len(taken) > 1 and "\t" in "".join(record.cells))):
+                    # Much TSV is written with no quoting, and there a quote is an ordinary character.
+                    yield from (Record(line.rstrip("\r\n").split("\t"), line) for line in taken)
+                else:
+                    yield record
 
 
 class _Echo:

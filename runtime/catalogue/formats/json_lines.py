@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from runtime.catalogue.formats.table import IsHeader, Row, Table
+from runtime.catalogue.formats.table import Hints, Row, Table
 from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_text
 from runtime.errors import DataError
 
@@ -17,16 +17,16 @@ class JsonLines(Table):
     suffixes = (".jsonl", ".ndjson", ".json")
     is_nested = has_true_nulls = True
 
-    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
+    def __init__(self, path: Path, hints: Hints) -> None:
         self._path = path
-        self._encoding = choose_encoding(path, encoding)
+        self.encoding = choose_encoding(path, hints.encoding)
         first = list(islice(self.rows(), _COLUMN_SEARCH_ROWS))
         if first and all(row.problem for row in first):
             raise DataError(f"Row {first[0].number}: {first[0].problem}. JSON Lines has one object on each line.")
         self.columns = list({column: None for row in first if not row.problem for column in row.cells}) or ["text"]
 
     def rows(self) -> Iterator[Row]:
-        with open_text(self._path, self._encoding) as file:
+        with open_text(self._path, self.encoding) as file:
             for number, raw in enumerate(file, 1):
                 # Files that were joined with `cat` have a byte order mark at each joint.
                 if line := raw.lstrip("\ufeff").strip():
@@ -35,7 +35,7 @@ class JsonLines(Table):
     def _row(self, number: int, line: str) -> Row:
         try:
             cells = json.loads(line)
-            problem = encoding_problem(line, self._encoding) if isinstance(cells, dict) else "it is not a JSON object"
+            problem = encoding_problem(line, self.encoding) if isinstance(cells, dict) else "it is not a JSON object"
         except (ValueError, RecursionError) as error:
             cells, problem = None, f"it is not valid JSON ({str(error).replace('line 1 ', '')})"
         return Row(number, cells if isinstance(cells, dict) else {"text": line}, problem, line)

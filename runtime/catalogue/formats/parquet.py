@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow
 from pyarrow import parquet
 
-from runtime.catalogue.formats.table import Changes, IsHeader, Row, Table, as_text, column_names
+from runtime.catalogue.formats.table import Changes, Hints, Row, Table, as_text, column_names
 from runtime.errors import DataError
 
 _BATCH_ROWS = 8192
@@ -18,7 +18,7 @@ class Parquet(Table):
     suffixes = (".parquet", ".pq")
     is_nested = True
 
-    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
+    def __init__(self, path: Path, hints: Hints) -> None:
         self._path = path
         try:
             self._schema = parquet.read_schema(path)
@@ -28,12 +28,18 @@ class Parquet(Table):
 
     def rows(self) -> Iterator[Row]:
         for first, batch in self._batches():
-            cells = zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns), strict=True)
+            cells = zip(*(_to_python(column) for column in batch.columns), strict=True)
             for number, row in enumerate(cells, first):
                 yield Row(number, dict(zip(self.columns, row, strict=True)))
 
+    def takes_text(self, column: str) -> bool:
+        if column not in self.columns or _holds_text(self._schema[at := self.columns.index(column)].type):
+            return True
+        # pandas saves an empty column as numbers.
+        return all(batch.column(at).null_count == len(batch) for _, batch in self._batches())
+
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
-        """Columns keep their types, except that one which is given text and cannot hold it becomes text."""
+        """Columns keep their types, except that one which is given text and is of another type becomes text."""
         changed = changes.columns
         fields = [
             field.with_type(pyarrow.string()) if name in changed and not _holds_text(field.type) else field
@@ -70,12 +76,22 @@ class Parquet(Table):
             raise DataError(f"The Parquet file is damaged after row {first - 1:,}: {error}") from error
 
 
+def _to_python(column: Any) -> list[Any]:
+    if getattr(column.type, "unit", None) == "ns":  # Python's own times stop at microseconds.
+        column = column.cast(pyarrow.string())
+    try:
+        cells: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
+    except (ValueError, OverflowError) as error:
+        raise DataError(f"A column of the type {column.type} cannot be read: {error}") from error
+    return cells
+
+
 def _is_list(kind: Any) -> bool:
     return bool(pyarrow.types.is_list(kind) or pyarrow.types.is_large_list(kind))
 
 
 def _holds_text(kind: Any) -> bool:
-    item = kind.value_type if _is_list(kind) else kind
+    item = kind.value_type if _is_list(kind) or pyarrow.types.is_dictionary(kind) else kind
     return item in (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view())
 
 

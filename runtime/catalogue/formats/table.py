@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeAlias
 
@@ -11,6 +12,15 @@ from runtime.errors import DataError
 
 HEADER_SEARCH_ROWS = 50
 IsHeader: TypeAlias = Callable[[Sequence[str]], bool]
+
+
+@dataclass(frozen=True)
+class Hints:
+    """How to find the table in a file."""
+
+    is_header: IsHeader
+    encoding: str | None = None
+    sheet: str | None = None
 
 
 class Changes(Protocol):
@@ -43,7 +53,7 @@ class Table(ABC):
     encoding = "utf-8"
 
     @abstractmethod
-    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None: ...
+    def __init__(self, path: Path, hints: Hints) -> None: ...
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:
@@ -57,6 +67,14 @@ class Table(ABC):
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
         """Write this file again, with the columns `added` on the right and the changes made."""
         self.write(out, [*self.columns, *added], ({**row.cells, **changes(row.number)} for row in self.rows()), self)
+
+    def origin(self) -> str:
+        """What was decided in reading the file, where the user should be able to check it."""
+        return "" if self.encoding.startswith(("utf", "ascii")) else f" Encoding: {self.encoding}."
+
+    def takes_text(self, column: str) -> bool:
+        """Whether text can be put in the column without changing its other cells."""
+        return True
 
     def can_hold(self, value: str) -> bool:
         """Whether the file's encoding has all of the value's characters."""
@@ -73,6 +91,8 @@ def as_text(cell: Any) -> str:
         return cell
     if cell is None or cell != cell:
         return ""
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, list | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
@@ -86,8 +106,10 @@ def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | Non
     """The index of the header among a file's first rows, below any title. None if no row has a usual name."""
     widths = [sum(not is_blank(cell) for cell in row) for row in rows]
     found = [index for index, row in enumerate(rows) if is_header(row)]
-    # A title may itself read "Product" or "Title: spring range", but then the real header is wider.
-    return max(found[:2], key=lambda index: widths[index]) if found else None
+    # A title above the table may itself read "Product".
+    if len(found) > 1 and widths[found[0]] == 1 < widths[found[1]]:
+        return found[1]
+    return found[0] if found else None
 
 
 def widest_row(rows: Sequence[Sequence[str]]) -> int:

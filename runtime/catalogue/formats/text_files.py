@@ -23,6 +23,7 @@ def choose_encoding(path: Path, given: str | None) -> str:
     """The given encoding, or the one detected where the file is first more than ASCII."""
     if given:
         try:
+            "".encode(given)
             return codecs.lookup(given).name
         except LookupError as error:
             raise DataError(f"Unknown encoding {given!r}.") from error

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from runtime.catalogue.formats.table import Changes, IsHeader, Row, Table, as_text
+from runtime.catalogue.formats.table import Changes, Hints, Row, Table, as_text
 from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_text
 
 SEPARATOR = "\x01"
@@ -19,9 +19,9 @@ class Triples(Table):
 
     suffixes = (".txt",)
 
-    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
+    def __init__(self, path: Path, hints: Hints) -> None:
         self._path = path
-        self.encoding = choose_encoding(path, encoding)
+        self.encoding = choose_encoding(path, hints.encoding)
         self.columns = ["text", "attribute", "value"]
 
     def rows(self) -> Iterator[Row]:

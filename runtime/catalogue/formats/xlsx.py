@@ -1,9 +1,11 @@
-"""Excel workbooks. The table is the first sheet that has a header."""
+"""Excel workbooks. The table is on the sheet that has a header."""
 
+import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import date, time
 from itertools import chain, islice
 from pathlib import Path
@@ -17,7 +19,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from runtime.catalogue.formats.table import (
     HEADER_SEARCH_ROWS,
     Changes,
-    IsHeader,
+    Hints,
     Row,
     Table,
     as_text,
@@ -26,50 +28,59 @@ from runtime.catalogue.formats.table import (
     to_row,
     widest_row,
 )
-from runtime.catalogue.formats.xlsx_patch import patch_sheet
+from runtime.catalogue.formats.xlsx_patch import merged_ranges, patch_sheet
 from runtime.errors import DataError
 
 _MOST_ROWS = 1_048_576
 _MOST_CHARACTERS = 32_767
-_DAMAGE = (zipfile.BadZipFile, KeyError, ParseError, OSError, ValueError)
 
 
 class Workbook(Table):
     suffixes = (".xlsx",)
 
-    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None) -> None:
+    def __init__(self, path: Path, hints: Hints) -> None:
         self._path = path
-        try:
-            with path.open("rb") as file, closing(_load(file, data_only=True)) as book:
-                sheets = sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")
-                starts = [[list(map(as_text, row)) for row in islice(_values(s), HEADER_SEARCH_ROWS)] for s in sheets]
-        except _DAMAGE as error:
-            raise DataError(f"The file is not a readable xlsx workbook: {error}") from error
-        found = ((at, find_header(rows, is_header)) for at, rows in enumerate(starts))
-        at, header = next(((at, header) for at, header in found if header is not None), (0, None))
-        header = widest_row(starts[at]) if header is None else header
-        self._sheet = sheets[at].title
-        self._part: str = sheets[at]._worksheet_path
-        self._header_number = header + 1
-        self.columns = column_names(starts[at][header])
+        with _naming_damage(), path.open("rb") as file, closing(_load(file, data_only=True)) as book:
+            sheets = {s.title: s for s in book.worksheets if s.title == hints.sheet or s.sheet_state == "visible"}
+            starts = {
+                title: [[as_text(cell.value) for cell in row] for row in islice(_cells(sheet), HEADER_SEARCH_ROWS)]
+                for title, sheet in sheets.items()
+            }
+        headers = {title: find_header(rows, hints.is_header) for title, rows in starts.items()}
+        fitting = [hints.sheet] if hints.sheet else [title for title in sheets if headers[title] is not None]
+        if len(fitting) > 1 or not sheets.keys() >= {*fitting}:
+            raise DataError(f"Choose the sheet with --sheet NAME. The sheets are: {', '.join(map(repr, sheets))}.")
+        self._sheet: str = next(iter(fitting or sheets))
+        self._part: str = sheets[self._sheet]._worksheet_path
+        header = headers[self._sheet]
+        self._header_number = 1 + (widest_row(starts[self._sheet]) if header is None else header)
+        self.columns = column_names(starts[self._sheet][self._header_number - 1])
+
+    def origin(self) -> str:
+        return f" Sheet: {self._sheet}."
 
     def rows(self) -> Iterator[Row]:
-        # A formula with an empty result is not a blank to fill, so the formulas are read beside the values.
         with (
+            _naming_damage(),
             self._path.open("rb") as file,
             closing(_load(file, data_only=True)) as values,
             closing(_load(file, data_only=False)) as formulas,
         ):
-            both = zip(_values(values[self._sheet]), _values(formulas[self._sheet]), strict=True)
-            try:
-                for number, (results, typed) in islice(enumerate(both, 1), self._header_number, None):
-                    cells = [
-                        form if result in (None, "") else result for result, form in zip(results, typed, strict=True)
-                    ]
-                    if row := to_row(number, self.columns, cells):
-                        yield row
-            except _DAMAGE as error:
-                raise DataError(f"The workbook is damaged: {error}") from error
+            merges = defaultdict(list)
+            for left, top, right, bottom in merged_ranges(self._path, self._part):
+                merges[top].append((left, min(right, len(self.columns)), bottom))
+            merged: dict[int, tuple[Any, int]] = {}
+            both = zip(_cells(values[self._sheet]), _cells(formulas[self._sheet]), strict=True)
+            for number, pair in islice(enumerate(both, 1), self._header_number, None):
+                cells = list(map(_shown, *pair))
+                cells += [None] * (len(self.columns) - len(cells))
+                # A merged cell's value stands for every cell that it covers.
+                for left, right, bottom in merges.pop(number, ()):
+                    merged |= dict.fromkeys(range(left - 1, right), (cells[left - 1], bottom))
+                for at, (value, bottom) in merged.items():
+                    cells[at] = value if number <= bottom else cells[at]
+                if row := to_row(number, self.columns, cells):
+                    yield row
 
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
         positions = {column: at for at, column in enumerate([*self.columns, *added], 1)}
@@ -108,10 +119,25 @@ def _load(file: Any, *, data_only: bool) -> Any:
         return openpyxl.load_workbook(file, read_only=True, data_only=data_only)
 
 
-def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
+@contextmanager
+def _naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, KeyError, ParseError, OSError, ValueError) as error:
+        raise DataError(f"The file is not a readable xlsx workbook: {error}") from error
+
+
+def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # Some programs record a size that is too small.
-    rows: Iterator[tuple[Any, ...]] = sheet.iter_rows(values_only=True)
+    rows: Iterator[tuple[Any, ...]] = sheet.iter_rows()
     return rows
+
+
+def _shown(result: Any, typed: Any) -> Any:
+    """A cell's value, with the leading zeros of its format. A formula with no result is not a blank to fill."""
+    if isinstance(result.value, int) and re.fullmatch("00+", result.number_format):
+        return str(result.value).zfill(len(result.number_format))
+    return typed.value if result.value in (None, "") else result.value
 
 
 def _storable(text: str) -> str:

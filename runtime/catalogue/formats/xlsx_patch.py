@@ -5,6 +5,7 @@ Here every other part of the file is copied byte for byte.
 """
 
 import io
+import re
 import shutil
 import zipfile
 from collections.abc import Callable
@@ -15,6 +16,20 @@ from xml.sax.saxutils import XMLGenerator
 from xml.sax.xmlreader import AttributesImpl
 
 from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_boundaries
+
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
+
+
+def merged_ranges(source: Path, part: str) -> set[tuple[int, int, int, int]]:
+    """The (left, top, right, bottom) of each merged range, which openpyxl does not read in streaming."""
+    found, tail = set(), b""
+    with zipfile.ZipFile(source) as book, book.open(part) as sheet:
+        while block := sheet.read(1 << 20):
+            for corners in _MERGE.findall(tail + block):
+                (top, left), (bottom, right) = (coordinate_to_tuple(corner.decode()) for corner in corners)
+                found.add((left, top, right, bottom))
+            tail = block[-100:]
+    return found
 
 
 def patch_sheet(source: Path, out: Path, part: str, width: int, cells: Callable[[int], dict[int, str]]) -> None:

@@ -1,15 +1,16 @@
 """What the columns of a table mean."""
 
+import html
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
-from runtime.text.document import Text, named_fields
+from runtime.text.document import Text, named_fields, read_document, value_key
 
 _NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
 _LIST_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
@@ -32,6 +33,11 @@ class Layout(ABC):
 
     def _find_category_column(self, choice: ColumnChoice) -> str | None:
         return choice.category_column(self.table.columns)
+
+    def reading(self) -> str:
+        """How the file was understood."""
+        columns = f"Text: {', '.join(self.text_columns)}. Category: {self.category_column or 'none'}."
+        return f"Read as {self.description}. {columns}{self.table.origin()}"
 
     def text(self, row: Row) -> Text:
         """The row's text. It raises an AveError for one that cannot be read."""
@@ -86,16 +92,11 @@ def cell_values(cell: Any, text: Text) -> tuple[str, ...] | None:
     value = as_text(cell).strip()
     if value.casefold() in _NO_VALUE:
         return ()
-    if _LIST_SEPARATOR.search(value):
-        # "Navy, White" is one value where the text has it so, and otherwise a list.
-        whole = "".join(value.casefold().split())
-        if not any(whole in "".join(part.casefold().split()) for _, part in named_fields(text)):
-            return tuple(_parts(value)) or None
+    parts = _LIST_SEPARATOR.split(html.unescape(value))
+    # "Navy, White" is one value where the text has it so, and otherwise a list.
+    if len(parts) > 1 and value_key(value) not in read_document(text).key():
+        return tuple(filter(None, map(str.strip, parts))) or None
     return (value,)
-
-
-def _parts(value: str) -> Iterator[str]:
-    return filter(None, map(str.strip, _LIST_SEPARATOR.split(value)))
 
 
 def _scalar(cell: Any, column: str) -> str:

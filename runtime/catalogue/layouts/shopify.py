@@ -56,16 +56,20 @@ class Shopify(Wide):
         return ColumnChoice(category=choice.category).category_column(self.table.columns, ["type"])
 
     def product(self, row: Row) -> Product:
-        if self.is_writable(row) or row.cells.get(self._handle) != self._first.cells.get(self._handle):
-            self._first = row
-        product = super().product(self._first)
+        product = super().product(self._first_row(row))
         for name, cell in self._own_attributes(row, self._first):
             if values := cell_values(cell, product.text):
                 product.labels[name] = product.labels.get(name, ()) + values
         return product
 
     def is_writable(self, row: Row) -> bool:
-        return not is_blank(row.cells.get(self._title))
+        return self._first_row(row) is row and not is_blank(row.cells.get(self._title))
+
+    def _first_row(self, row: Row) -> Row:
+        handle = row.cells.get(self._handle)
+        if is_blank(handle) or handle != self._first.cells.get(self._handle):
+            self._first = row
+        return self._first
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         known = {fold_name(name) for name, cell in self._own_attributes(row, row) if not is_blank(cell)}

@@ -19,8 +19,7 @@ class Wide(Layout):
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         super().__init__(table, choice)
         self._reserved = {*self.text_columns, self.category_column, "predictions"}
-        self._columns: dict[str, str] = {}
-        self._added: list[str] = []
+        self._columns: dict[str, list[str]] = {}
 
     def product(self, row: Row) -> Product:
         text = self.text(row)
@@ -29,24 +28,27 @@ class Wide(Layout):
         return Product(text, self.category(row), {name: v for name, v in labels.items() if v is not None})
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        return [attribute for attribute in attributes if is_blank(row.cells.get(self._column(attribute)))]
+        cells = row.cells
+        return [name for name in attributes if all(is_blank(cells.get(column)) for column in self._homes(name))]
 
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
-        return {self._column(attribute): value for attribute, value in values.items() if value is not None}
+        return {self._homes(attribute)[-1]: value for attribute, value in values.items() if value is not None}
 
     def added_columns(self) -> list[str]:
-        return self._added
+        return [homes[-1] for homes in self._columns.values() if homes[-1] not in self.table.columns]
 
-    def _column(self, attribute: str) -> str:
+    def _homes(self, attribute: str) -> list[str]:
+        """The columns in which the attribute's value may stand. Ours goes in the last."""
         if attribute not in self._columns:
-            taken = plain(attribute) in {plain(column) for column in self._reserved if column}
-            name = attribute + _EXTRACTED if taken else attribute
-            free = [column for column in self.table.columns if column not in self._columns.values()]
+            taken = {column for homes in self._columns.values() for column in homes}
+            free = [column for column in self.table.columns if column not in taken]
             # "pack_size" serves "Pack size", unless a column has the very name.
-            same = (column for fold in (fold_name, plain) for column in free if fold(column) == fold(name))
-            self._columns[attribute] = next(same, name)
-            if self._columns[attribute] not in self.table.columns:
-                self._added.append(name)
+            same = (column for fold in (fold_name, plain) for column in free if fold(column) == fold(attribute))
+            own = next(same, attribute)
+            if plain(own) in {plain(column) for column in self._reserved if column}:
+                self._columns[attribute] = [attribute + _EXTRACTED]
+            else:
+                self._columns[attribute] = [own] if self.table.takes_text(own) else [own, own + _EXTRACTED]
         return self._columns[attribute]
 
 

@@ -13,6 +13,7 @@ from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
 from runtime.catalogue.layouts.base import Layout
 from runtime.catalogue.product import Product
 from runtime.schema import fold_name
+from runtime.text.document import Text
 
 _SLOT_NAME = re.compile(r"attribute (\d+) name")
 _SLOT_PARTS = ("name", "value(s)", "visible", "global")
@@ -46,6 +47,13 @@ class WooCommerce(Layout):
         if choice.text:
             return super()._find_text_columns(choice)
         return [column for name in usual for column in named(self.table.columns, {name})[:1]]
+
+    def text(self, row: Row) -> Text:
+        """The exporter spells a line break as a backslash and "n". Two characters replace it, so offsets hold."""
+        text = super().text(row)
+        if isinstance(text, str):
+            return text.replace("\\n", " \n")
+        return {name: part and part.replace("\\n", " \n") for name, part in text.items()}
 
     def product(self, row: Row) -> Product:
         labels = {}

@@ -150,7 +150,18 @@ def test_shopify_variants_label_their_product(read):
 
 
 def test_woocommerce_attributes_are_labels(read):
-    assert read(as_csv(WOOCOMMERCE)).products[0].labels == {"Color": ("Navy", "Red")}
+    text = {"Name": "Suede Loafer", "Description": "In Navy \nor Red"}
+    assert read(as_csv(WOOCOMMERCE)).products[0] == Product(text, "Footwear", {"Color": ("Navy", "Red")})
+
+
+def test_a_data_row_is_not_taken_for_the_header(read):
+    assert len(read(",title,type\n0,Red Boot,product\n1,Red Pan,product\n").products) == 2
+
+
+def test_an_entity_does_not_split_a_label(read):
+    catalogue = read("title,Brand,SEO Title\nBlack & Decker Drill,Black &amp; Decker,Black & Decker Drill\n")
+    assert catalogue.products[0].labels == {"Brand": ("Black &amp; Decker",)}
+    assert catalogue.notes[1] == "Left out, a text of its own: SEO Title."
 
 
 @pytest.mark.parametrize(
@@ -167,6 +178,7 @@ def test_woocommerce_attributes_are_labels(read):
         ('{"text": "a"}\n{"title": "b"}\n', {}, "row 2: it has no 'text'"),
         ('{"text": ["a"]}\n', {}, "row 1: 'text' must be a string"),
         ('{"text": "a", "attributes": {"A": {"b": 1}}}\n', {}, "row 1: the label of 'A'"),
+        (CLEAN, {"encoding": "hex"}, "Unknown encoding"),
         ("", {}, "empty"),
         (b"PK\x03\x04 not a workbook", {}, "not a readable xlsx"),
         (b"PAR1 not Parquet", {}, "damaged"),

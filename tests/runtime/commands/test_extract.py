@@ -15,6 +15,7 @@ from openpyxl.chart import BarChart
 from openpyxl.styles import Font
 from pyarrow import parquet
 
+from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.delimited import Delimited
 from runtime.catalogue.ledger import Ledger
 from runtime.commands import extract
@@ -74,7 +75,7 @@ def test_only_the_blanks_change_and_the_dialect_stays(run, save):
 def test_any_cell_survives_a_copy(tmp_path, cells):
     rows = [["title", "a", "b"], *(["x", *row] for row in cells)]
     (tmp_path / "in.csv").write_bytes(as_csv(rows, quoting=1).replace('"title"', "title").encode("utf-8-sig"))
-    Delimited(tmp_path / "in.csv", lambda row: "title" in row, None).copy(tmp_path / "out.csv", ["new"], Ledger())
+    Delimited(tmp_path / "in.csv", ColumnChoice().hints).copy(tmp_path / "out.csv", ["new"], Ledger())
     assert from_csv(tmp_path / "out.csv", "utf-8-sig") == [[*rows[0], "new"], *([*row, ""] for row in rows[1:])]
 
 
@@ -105,6 +106,38 @@ def test_a_workbook_keeps_its_formulas_styles_and_other_parts(run):
     assert sheet["D2"].font.bold
     with zipfile.ZipFile("in.xlsx") as old, zipfile.ZipFile("out.xlsx") as new:
         assert [name for name in old.namelist() if old.read(name) != new.read(name)] == ["xl/worksheets/sheet1.xml"]
+
+
+def test_a_workbook_with_two_tables_needs_the_sheet_named(run, capsys):
+    book = openpyxl.Workbook()
+    book.active.append(["Field", "Description"])
+    sheet = book.create_sheet("Products")
+    for row in [["title", "Color", "code"], ["Red Loafer", "Wine", 123], ["Navy Loafer"], ["Black Loafer"]]:
+        sheet.append(row)
+    sheet.merge_cells("B2:B3")
+    sheet["C2"].number_format = "00000"
+    book.save("in.xlsx")
+    assert run("in.xlsx", "--out", "out.csv") == 1
+    assert "--sheet NAME. The sheets are: 'Sheet', 'Products'" in capsys.readouterr().err
+    assert run("in.xlsx", "--out", "out.csv", "--sheet", "Products", "--attributes", "Color") == 0
+    assert [row[1:] for row in from_csv(Path("out.csv"))[1:]] == [["Wine", "00123"], ["Wine", ""], ["Black", ""]]
+
+
+def test_quotes_in_unquoted_tsv_are_ordinary_characters(run):
+    content = 'title\tColor\n"Big Loafer, Navy\t{}\nRed Loafer 12"\t{}\n"Hollis" Black Loafer\t{}\n'
+    assert run(write("in.tsv", content.format("", "", "")), "--out", "out.tsv", "--attributes", "Color") == 0
+    assert Path("out.tsv").read_text() == content.format("Navy", "Red", "Black")
+
+
+def test_text_goes_beside_a_parquet_column_of_numbers(run):
+    columns = {"title": [ROWS[1][1]] * 2, "Size": [7.5, None], "at": pyarrow.array([1, 2], pyarrow.timestamp("ns"))}
+    table = pyarrow.table(columns | {"Color": pyarrow.array(["Red", None]).dictionary_encode()})
+    parquet.write_table(table, "in.parquet")
+    assert run("in.parquet", "--out", "out.parquet", "--attributes", "Size,Color") == 0
+    filled = parquet.read_table("out.parquet")
+    assert filled.select(range(3)) == table.select(range(3))
+    assert filled["Color"].type == table["Color"].type
+    assert filled.select([3, 4]).to_pydict() == {"Color": ["Red", "Black"], "Size (extracted)": [None, "8"]}
 
 
 def test_parquet_keeps_its_types(run):

@@ -34,6 +34,7 @@ messy_text = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size
         ("<p>Black <b>floor</b> lamp</p>", "Black floor lamp"),
         ('<li class="a">Red</li><li>Large</li>', "Red\nLarge"),
         ("<style>p {color: red}</style>Mug<!-- blue --><SCRIPT>x</script>", "Mug"),
+        ('<b>Bl</b>ack <i>1</i>0<span title="a>b">Red</span><span>Large</span>', "Black 10 Red Large"),
         ("size <S> in <Red>, a < b > c", "size <S> in <Red>, a < b > c"),
         ("Men&#39;s B&amp;Q &amp;amp; Co&nbsp;&#x41; &bogus; R&D", "Men's B&Q & Co A &bogus; R&D"),
         ("ＲＥＤ　１２ｃｍ ｼｬﾂ", "RED 12cm シャツ"),
@@ -84,6 +85,7 @@ def test_fields_are_joined_in_the_order_of_training():
         {"extra": "c", "Description": "b", "empty": "", "none": None, "title": "a"}, ["title", "description"]
     )
     assert document.text == "a\nb\nc"
+    assert read_document({"z": "c", "body": "b", "Title": "a"}).text == document.text
     assert document.trace(2, 3)[0].name == "Description"
 
 
