@@ -3,9 +3,12 @@
 The stages run on one thread. The whole batch uses every core.
 """
 
+from functools import partial
+
 import pytest
 
 from export.demo.sample import sample_products
+from export.recording import Recording
 from runtime import Extractor
 from runtime.decoding import decode, to_span
 from runtime.folder import Folder
@@ -14,17 +17,6 @@ from runtime.readers.base import Ask
 from runtime.sessions import Sessions
 
 ATTRIBUTES = 10
-
-
-class Recording:
-    """Sessions that remember their runs, so that the graphs can be timed without the code around them."""
-
-    def __init__(self, sessions):
-        self.batch_tokens, self.sessions, self.runs = sessions.batch_tokens, sessions, []
-
-    def run(self, name, feeds):
-        self.runs.append((name, feeds))
-        return self.sessions.run(name, feeds)
 
 
 @pytest.fixture(params=[1, 256], ids=["one call", "256 texts"])
@@ -38,12 +30,14 @@ def stages(timed_model, texts):
     """The lexicon, the decoding values, the graph runs and the readings of the texts, with queries cached."""
     folder = Folder.open(timed_model, "model folder")
     lexicon, reader = folder.lexicon(), READERS[folder.manifest.settings.reader]
-    graphs = Recording(Sessions.open(reader.graph_names, folder.verified_path, "auto"))
+    sessions = Sessions.open(reader.graph_names, folder.verified_path, "auto")
+    graphs = Recording(sessions, sessions.batch_tokens)
     read = reader(lexicon, graphs).read
     asks = [Ask(lexicon.windows(text), lexicon.schema.attributes[:ATTRIBUTES]) for text in texts]
     list(read(asks))
     graphs.runs.clear()
-    return lexicon, folder.manifest.decoding, graphs, list(read(asks))
+    readings = list(read(asks))
+    return lexicon, folder.manifest.decoding, [partial(sessions.run, *run) for run in graphs.runs], readings
 
 
 def test_whole(benchmark, timed_model, texts):
@@ -62,8 +56,8 @@ def test_tokenising(benchmark, stages, texts):
 
 
 def test_graph(benchmark, stages):
-    _, _, graphs, readings = stages
-    outputs = benchmark(lambda: [graphs.sessions.run(name, feeds) for name, feeds in graphs.runs])
+    _, _, runs, readings = stages
+    outputs = benchmark(lambda: [run() for run in runs])
     assert len(outputs) >= len(readings)
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from export.calibration import calibrate
 from export.graphs import export_graphs
 from export.precision import int8_ladder, to_fp16
+from export.recording import Recording
+from export.smoothing import smooth
 from runtime.decoding import Decoding
 from runtime.errors import ModelError
 from runtime.evaluation.tuning import Trial, tune
@@ -17,6 +19,7 @@ from train.checkpoint import Checkpoint
 
 MAX_F1_LOSS = 0.5
 MIN_AGREEMENT = 97.0
+_SMOOTHING_BATCHES = 2
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,15 @@ def export(
     network, rows = checkpoint.network, checkpoint.held_out.rows
     lexicon = network.lexicon
     final_lexicon = lexicon.with_values(checkpoint.held_out.values).with_values(values)
-    reference = Trial(lexicon, network, rows)
+    recording = Recording(network, network.batch_tokens)
+    reference = Trial(lexicon, recording, rows)
     graphs = export_graphs(network)
     files = {graph_file("cuda", name): to_fp16(graph) for name, graph in graphs.items()}
     # Only the encoder is quantised: one int8 scale in a head would let attributes change each other's answers.
     encoder, *heads = READERS[lexicon.settings.reader].graph_names
     files |= {graph_file("cpu", name): graphs[name].SerializeToString() for name in heads}
-    for rung in int8_ladder(graphs[encoder]):
+    samples = sorted((feeds for name, feeds in recording.runs if name == encoder), key=lambda feeds: -feeds["ids"].size)
+    for rung in int8_ladder(smooth(graphs[encoder], samples[:_SMOOTHING_BATCHES])):
         files[graph_file("cpu", encoder)] = rung.graph
         trial = Trial(lexicon, Sessions.open(list(graphs), files.__getitem__, "cpu"), rows)
         decoding = tune(trial, checkpoint.decoding)

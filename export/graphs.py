@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from numpy.typing import NDArray
 from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.onnx_model_bert import BertOnnxModel
 from torch import Tensor, nn
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import bidirectional_mask_function
 
+from export.recording import Recording
 from runtime.readers import READERS
 from runtime.readers.base import Ask, Feeds
 from train.readers import Network
@@ -50,19 +50,10 @@ def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
 
 def _sample_feeds(network: Network) -> dict[str, Feeds]:
     """What the runtime's own reader feeds each graph."""
-    samples = {}
-
-    class Recorder:
-        batch_tokens = network.batch_tokens
-
-        def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
-            samples[name] = feeds
-            return network.run(name, feeds)
-
-    lexicon = network.lexicon
+    lexicon, recording = network.lexicon, Recording(network, network.batch_tokens)
     asks = [Ask(lexicon.windows(text), ["a", "b", "c"]) for text in ("a b c d e", "a b c d e f g h i")]
-    list(READERS[lexicon.settings.reader](lexicon, Recorder()).read(asks))
-    return samples
+    list(READERS[lexicon.settings.reader](lexicon, recording).read(asks))
+    return dict(recording.runs)
 
 
 def _trace(graph: nn.Module, feeds: Feeds) -> onnx.ModelProto:

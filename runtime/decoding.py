@@ -24,7 +24,7 @@ MOST_VALUES = 16
 class Decoding(msgspec.Struct, frozen=True, kw_only=True):
     """The values that export tunes."""
 
-    alpha: float = 1.0
+    alpha: float = 0.25
     tau: float = 0.0
     plain_rule: bool = False
     """Whether "no answer" is judged by the start and end logits, for a model with no inside logit."""

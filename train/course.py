@@ -1,6 +1,5 @@
 """What the network is shown: each epoch's batches, and the held-out rows that it is judged on."""
 
-import math
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -24,9 +23,9 @@ _WINDOW_LIMITS = (64, 256)
 _SPAN_LIMITS = (16, 48)
 _HELD_OUT_BLANKS = 16
 _MIN_ABSENT_SHARE = 0.1
-# A run of the usual number of epochs is stretched or cut to this many steps for each of them.
-_STEPS_PER_EPOCH = (20, 400)
-_MIN_EPOCHS = 2
+_ERASE_RATE_WITH_NO_ABSENT = 0.2
+_USUAL_PRODUCTS = 1200
+_FEWEST_STEPS_PER_EPOCH = 20
 
 
 def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Lexicon:
@@ -61,19 +60,23 @@ class Course:
     def __init__(self, dataset: Dataset, network: Network, recipe: Recipe) -> None:
         self._dataset = dataset
         self._network = network
-        self._recipe = recipe
         self._taught = [item for item in dataset.train if item.cells]
+        asked = sum(len(dataset.schema.attributes_of(item.product.category)) for item in self._taught)
+        valued = sum(bool(cell) for item in self._taught for cell in item.cells.values())
+        # With hardly any null or blank, erased values are the only examples of "no value".
+        self._lacks_absent = valued > (1 - _MIN_ABSENT_SHARE) * asked
+        self._recipe = replace(recipe, erase_rate=_ERASE_RATE_WITH_NO_ABSENT) if self._lacks_absent else recipe
         self._blanks = Blanks(self._taught, dataset.knowledge, dataset.schema)
         self._augmenter = Augmenter(self._taught, dataset.knowledge, dataset.schema)
 
     @cached_property
     def epochs(self) -> int:
-        """The usual number, but more for a small catalogue and fewer for a large one."""
+        """The usual number at about a thousand products, more for fewer, and fewer for more."""
         if self._recipe.epochs:
             return self._recipe.epochs
-        steps = len(self.batches(0))
-        total = self._recipe.usual_epochs * min(max(steps, _STEPS_PER_EPOCH[0]), _STEPS_PER_EPOCH[1])
-        return max(math.ceil(total / steps), _MIN_EPOCHS)
+        by_products = (_USUAL_PRODUCTS / len(self._taught)) ** (1 / 3)
+        by_steps = _FEWEST_STEPS_PER_EPOCH / len(self.batches(0))
+        return max(round(self._recipe.usual_epochs * max(by_products, by_steps)), 1)
 
     def batches(self, epoch: int) -> list[list[Lesson]]:
         """Batches of like length, in random order."""
@@ -87,7 +90,7 @@ class Course:
                 blanks = self._blanks.sample(item, recipe.blanks, random)
                 if len(blanks) < recipe.blanks:
                     blanks += self._blanks.sample_foreign(item, random)
-                rates = {name: self._blanks.fill_rates[name] for name in blanks}
+                rates = {name: recipe.blank_weight * self._blanks.fill_rates[name] for name in blanks}
                 for lesson in make_lessons(item, rates, self._network.lexicon):
                     portions += self._network.portions(replace(lesson, listed=listed))
         random.shuffle(portions)
@@ -102,8 +105,7 @@ class Course:
         """The dev rows with their blanks. If hardly any could be absent, copies with a value erased as well."""
         random = Random(self._recipe.seed)
         rows = [self._held_out_row(item, _HELD_OUT_BLANKS, random) for item in self._dataset.dev]
-        cells = [cell for row in rows for cell in row.cells]
-        if sum(not cell.gold for cell in cells) < _MIN_ABSENT_SHARE * len(cells):
+        if self._lacks_absent:
             for item in self._dataset.dev:
                 erased = self._augmenter.erase_value(item, random)
                 absent = {name: cell for name, cell in erased.cells.items() if item.cells.get(name) and not cell}

@@ -1,5 +1,6 @@
 """The training loop."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from train.targets import Lesson
 _WARMUP = 0.08
 _SAVE_SECONDS = 20
 _MAX_SAVING_SHARE = 0.02
-_MAX_EVALUATIONS = 20
+_MAX_EVALUATIONS = 8
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ class Fitting:
                 at.batch += 1
                 at.step += 1
             at.epoch, at.batch = at.epoch + 1, 0
-            if (epochs - at.epoch) % -(-epochs // _MAX_EVALUATIONS) == 0:
+            # A small dev set would at times prefer a half-trained epoch by chance, so only the later ones compete.
+            if at.epoch > epochs / 2 and (epochs - at.epoch) % math.ceil(epochs / 2 / _MAX_EVALUATIONS) == 0:
                 report(Report(at.epoch, epochs, at.epoch / epochs, loss, self._evaluate()))
         self._network.load_state_dict(at.best_weights)
         self._network.cpu().eval()

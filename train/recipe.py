@@ -24,16 +24,18 @@ class Recipe:
     # Derived examples: the chance of each, for each product in each epoch
     swap_rate: float = 0.5
     listed_rate: float = 0.08
-    erase_rate: float = 0.1
+    erase_rate: float = 0.03
     filler_rate: float = 0.04
     recase_rate: float = 0.04
     blanks: int = 16
     """The most blank attributes asked of a product."""
+    blank_weight: float = 0.4
+    """Scales the fill rates. In full, a network that knows its texts by heart learns their blanks as absent."""
 
     # Fitting
     epochs: int | None = None
     """None chooses by the size of the data: see `Course.epochs`."""
-    usual_epochs: int = 12
+    usual_epochs: int = 14
     batch_tokens: int = 480
     learning_rate: float = 1.5e-4
     head_learning_rate: float = 2e-3
@@ -41,7 +43,7 @@ class Recipe:
 
 PRESETS = {
     "fast": Recipe(),
-    "accurate": Recipe(encoder="FacebookAI/roberta-base", learning_rate=5e-5),
+    "accurate": Recipe(encoder="intfloat/e5-base-v2", usual_epochs=10, learning_rate=1e-4),
 }
 _PAIR: dict[str, Any] = {
     "query_tokens": 192,
@@ -49,6 +51,7 @@ _PAIR: dict[str, Any] = {
     "swap_rate": 0.0,
     "listed_rate": 0.0,
     "blanks": 1,
+    "blank_weight": 1.0,
     "usual_epochs": 4,
     "batch_tokens": 2048,
 }

@@ -16,8 +16,8 @@ from runtime.span import Span
 _ALPHAS = (0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0)
 _TAUS = tuple(step / 10 for step in range(-9, 10))
 _PLAIN_TAU_SCALE = 10
-# The F1, in standard errors or so, that a move by 1 from the default has to gain.
-_CAUTION = 0.3
+# What a move by 1 from the default must gain, in F1 times the root of the cells: about one standard error.
+_CAUTION = 0.5
 
 
 class Cell(msgspec.Struct, frozen=True, array_like=True):

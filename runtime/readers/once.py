@@ -15,6 +15,8 @@ from runtime.text.tokenizing import SHAPE, SpecialTokens
 from runtime.text.windows import Window
 
 FEATURES = 7 * SIGNAL_COUNT
+SHARE_COLUMNS = [SIGNAL_COUNT + 1, 2 * SIGNAL_COUNT + 1, 1]
+"""The labelled share of a known value that begins at a token, ends at it, and covers it."""
 NAME, VALUE = 1, 2
 """The parts of a query."""
 

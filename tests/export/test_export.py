@@ -8,6 +8,7 @@ import pytest
 from export import command, exporting
 from export.graphs import export_graphs
 from export.precision import int8_ladder
+from export.smoothing import smooth
 from runtime import Extractor, ModelError
 from runtime.readers import READERS
 from runtime.readers.base import Ask
@@ -47,6 +48,27 @@ def test_each_rung_quantises_less_and_weights_fit_in_seven_bits(tiny_run):
     assert [operators(rung)["MatMulInteger"] for rung in rungs] == [12, 10, 8, 0, 0]
     signed = [onnx.numpy_helper.to_array(t) for t in rungs[0].graph.initializer if t.data_type == onnx.TensorProto.INT8]
     assert max(np.abs(weights.astype(int)).max() for weights in signed) == 64
+
+
+def test_smoothing_keeps_the_function_and_tames_an_outlier_channel():
+    random = np.random.default_rng(0)
+    weight, inputs = random.normal(size=(16, 8)).astype(np.float32), random.normal(size=(40, 16)).astype(np.float32)
+    inputs[:, 3] *= 300
+    weight[3] /= 300
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        g (float[40, 16] x, int64[1] ids) => (float[40, 8] y, float[1, 8] row) {
+            [product] y = MatMul(x, w)
+            [lookup] row = Gather(table, ids)
+        }""")
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(weight, name) for name in ("w", "table"))
+    feeds = {"x": inputs, "ids": np.array([0])}
+
+    def error(graph):
+        return np.abs(cpu_session(graph).run(["y"], feeds)[0] - inputs @ weight).mean()
+
+    smoothed = smooth(model, [feeds])
+    assert error(smoothed.SerializeToString()) < 1e-5
+    assert error(next(int8_ladder(smoothed)).graph) < error(next(int8_ladder(model)).graph) / 5
 
 
 def test_a_graph_that_changes_too_many_answers_gives_way_to_a_more_precise_one(tiny_run, tmp_path, monkeypatch):

@@ -69,7 +69,7 @@ def test_the_seed_and_each_switch_change_what_is_learned(dataset, recipe, tmp_pa
 def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
     scores, states = iter([10, 30, 20]), []
     monkeypatch.setattr(fitting.Trial, "f1", lambda self, decoding: next(scores))
-    recipe = replace(recipe, epochs=3)
+    recipe = replace(recipe, epochs=5)
     network, course = prepare(dataset, recipe)
 
     def remember(report):

@@ -6,11 +6,14 @@ from torch.nn.functional import gelu, pad
 from transformers import PreTrainedModel
 
 from runtime._words import SHAPES
-from runtime.readers.once import FEATURES, NAME, VALUE
+from runtime.readers.once import FEATURES, NAME, SHARE_COLUMNS, VALUE
 from train.encoder import encode, length_mask
 
 WIDE = 128
 NARROW = 64
+# The encoder learns its training texts by heart, so the head learns to trust the counts less than they deserve
+# on new texts. Outside training, a known value's labelled share is added to the logits with this weight.
+_TRUST = 1.5
 
 
 class TextEncoder(nn.Module):
@@ -84,4 +87,4 @@ class Head(nn.Module):
         attention = (self.salience(x) + (mask - 1) * 1e4).transpose(1, 2).softmax(-1)
         x = x + torch.relu(self.second(x, mask) + self.context(attention @ x))
         logits: Tensor = self.logits(x)
-        return logits
+        return logits if self.training else logits + _TRUST * features[..., SHARE_COLUMNS]
