@@ -52,6 +52,11 @@ cdef inline bint is_clitic(str text, Py_ssize_t at):
     return end - at < 3
 
 
+cdef inline bint is_label_colon(str text, Py_ssize_t at):
+    """The colon of "Colour: red", which parts a name from its value."""
+    return 0 < at < len(text) - 1 and text[at] == ":" and text[at - 1].isalpha() and text[at + 1] == " "
+
+
 def find_boundaries(str text not None):
     """Return len(text) + 1 bytes: the kind of boundary before each character, and after the last."""
     cdef Py_ssize_t at, size = len(text)
@@ -133,10 +138,10 @@ def describe_tokens(str text not None, const unsigned char[::1] boundaries, list
         tokens[index, END] = end
         if start == end:
             continue
-        if text[start] == "\n":
+        tokens[index, SHAPE] = shapes[start]
+        if text[start] == "\n" or is_label_colon(text, start):
             tokens[index, EDGES] = WALL
             continue
-        tokens[index, SHAPE] = shapes[start]
         if boundaries[start] and text[start] not in ",;:|/)]":
             tokens[index, EDGES] |= OPENS
         if boundaries[end] and text[end - 1] not in ",;:|/([":

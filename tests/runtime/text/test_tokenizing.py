@@ -44,9 +44,9 @@ def test_spans_are_made_of_whole_words(tokenizer):
     assert {text for text, *_ in spans(tokenizer, "putter 24.8")} == {"putter", "24.8", "putter 24.8"}
 
 
-def test_no_span_crosses_a_field_or_a_block(tokenizer):
-    found = {text for text, *_ in spans(tokenizer, {"title": "Red", "body": "<li>Mug</li><li>Blue</li>"})}
-    assert found == {"Red", "Mug", "Blue"}
+def test_no_span_crosses_a_field_a_block_or_a_names_colon(tokenizer):
+    found = {text for text, *_ in spans(tokenizer, {"title": "Color: Red", "body": "<li>Mug</li><li>Blue</li>"})}
+    assert found == {"Color", "Red", "Mug", "Blue"}
 
 
 def test_a_span_may_be_a_part_of_japanese_text(tokenizer):
