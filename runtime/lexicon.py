@@ -32,6 +32,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     single_valued: frozenset[str]
     """The attributes that no training text had two values of."""
     categories: dict[str, tuple[str, ...]]
+    overlapping: frozenset[tuple[str, str]] = frozenset()
+    """The pairs of attributes, in both orders, whose values often share words of the text."""
 
     def __post_init__(self) -> None:
         if self.window_tokens < max(2 * self.longest_span, 4):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import permutations
 from typing import TypeAlias
 
 from runtime.catalogue.labels import Labelled, label_keys
@@ -10,6 +11,7 @@ from runtime.knowledge import Claim, Knowledge, Table, Tables, mask_digits
 
 Keys: TypeAlias = set[tuple[str, str]]
 """(key, attribute) pairs."""
+_OVERLAP_SHARE = 0.25
 
 
 def own_keys(labelled: Labelled) -> tuple[Keys, Keys, Keys]:
@@ -64,6 +66,18 @@ def count_knowledge(catalogue: Sequence[Labelled]) -> Knowledge:
         for counts, matches in zip(occurrences, found, strict=True):
             counts.update({(key, name) for _, _, key, claims in matches for name in claims if name in item.cells})
     return list_values((item.product for item in catalogue), build())
+
+
+def overlapping_attributes(catalogue: Iterable[Labelled]) -> frozenset[tuple[str, str]]:
+    """Pairs such as the brand "Nike" and the model "Nike Air"."""
+    together: Counter[tuple[str, str]] = Counter()
+    overlaps: Counter[tuple[str, str]] = Counter()
+    for item in catalogue:
+        for (one, ours), (other, theirs) in permutations([cell for cell in item.cells.items() if cell[1]], 2):
+            (start, end), (their_start, their_end) = ours[0].places[0], theirs[0].places[0]
+            together[one, other] += 1
+            overlaps[one, other] += start < their_end and their_start < end
+    return frozenset(pair for pair, count in overlaps.items() if count >= max(2, _OVERLAP_SHARE * together[pair]))
 
 
 def _commonest(labels: Iterable[tuple[str, str, str]]) -> dict[tuple[str, str], str]:

@@ -13,6 +13,7 @@ from runtime.readers.base import batch_by_tokens
 from runtime.text.document import named_fields
 from train.augmentation import Augmenter
 from train.blanks import Blanks
+from train.counting import overlapping_attributes
 from train.dataset import Dataset
 from train.encoder import Pretrained
 from train.readers import Network
@@ -50,6 +51,7 @@ def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Le
         attributes=dataset.schema.attributes,
         single_valued=frozenset(dataset.schema.attributes) - several,
         categories=dataset.schema.categories,
+        overlapping=overlapping_attributes(dataset.train),
     )
     return Lexicon(settings, tokenizer, dataset.knowledge, dataset.schema)
 

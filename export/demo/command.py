@@ -56,5 +56,5 @@ def _write_catalogue(products: Sequence[Product], path: Path) -> None:
         writer = csv.DictWriter(file, ["title", "category", *schema_of(products).attributes])
         writer.writeheader()
         for product in products:
-            cells = {name: values[0] for name, values in product.labels.items()}
+            cells = {name: "|".join(values) for name, values in product.labels.items()}
             writer.writerow({"title": product.text, "category": product.category, **cells})

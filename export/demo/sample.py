@@ -9,6 +9,7 @@ from typing import Any
 from runtime.catalogue.product import Product
 
 _BLANK_RATE = 0.2
+_TWO_COLOURS_RATE = 0.15
 
 
 def sample_products(count: int = 600, seed: int = 0) -> list[Product]:
@@ -19,11 +20,11 @@ def sample_products(count: int = 600, seed: int = 0) -> list[Product]:
         category = random.choice(list(sample["categories"]))
         lists = sample["common"] | sample["categories"][category]
         pattern = random.choice(lists["titles"])
-        drawn = {slot: random.choice(lists[slot]) for _, slot, _, _ in Formatter().parse(pattern) if slot}
-        title = pattern.format_map(drawn)
-        labels: dict[str, tuple[str, ...]] = {
-            slot: (value,) for slot, value in drawn.items() if slot.istitle() and random.random() > _BLANK_RATE
-        }
+        slots = [slot for _, slot, _, _ in Formatter().parse(pattern) if slot]
+        sizes = {slot: 2 if slot == "Color" and random.random() < _TWO_COLOURS_RATE else 1 for slot in slots}
+        drawn = {slot: tuple(random.sample(lists[slot], size)) for slot, size in sizes.items()}
+        title = pattern.format_map({slot: random.choice(["/", " and "]).join(drawn[slot]) for slot in slots})
+        labels = {slot: drawn[slot] for slot in slots if slot.istitle() and random.random() > _BLANK_RATE}
         products.append(Product(random.choices([title, title.lower(), title.upper()], [18, 1, 1])[0], category, labels))
     return products
 

@@ -72,13 +72,11 @@ class Writer:
 
     def _accepted(self, rows: Iterable[Row]) -> Iterator[tuple[Row, dict[str, Span | None] | None]]:
         for request, spans in self._filling.answers(rows):
-            for attribute, span in spans.items():
-                if span:
-                    status = self._filling.judge(attribute, span)
-                    if self._reviews:
-                        self._ledger.add_answer(request.row.number, request.text, attribute, span, status)
-                    if status != WRITTEN:
-                        spans[attribute] = None
+            for attribute, span, status in self._filling.judge(request, spans):
+                if self._reviews:
+                    self._ledger.add_answer(request.row.number, request.text, attribute, span, status)
+                if status != WRITTEN:
+                    spans[attribute] = None
             yield request.row, None if request.problem else spans
 
 

@@ -41,7 +41,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     )
     say("\n".join(catalogue.notes))
     with whole_file(arguments.report) if arguments.report else nullcontext() as page:
-        results = evaluate(extractor, catalogue.products, arguments.min_confidence)
+        results = evaluate(extractor, catalogue.products, arguments.min_confidence or 0)
         progress = tqdm(results, total=len(catalogue.products), unit=" products", disable=None, leave=False)
         cases = [case for product in progress for case in product]
         if not cases:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from runtime.catalogue.filling import UNSURE, Filling, Policy, Tally
+from runtime.catalogue.filling import Filling, Policy, Tally
 from runtime.catalogue.formats import format_for, open_table
 from runtime.catalogue.formats.json_lines import JsonLines
 from runtime.catalogue.layouts import find_layout
@@ -20,6 +20,8 @@ from runtime.tabulating import Rows, format_table
 
 BAD_ROWS = 3
 """The exit status of a run that finished, but had to keep some rows as they were."""
+# By default a cell is filled only if its value is more likely right than wrong.
+_CELL_CONFIDENCE = 0.5
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +54,9 @@ def _extract(arguments: argparse.Namespace) -> int:
         table = stack.enter_context(open_table(arguments.input, choice.hints))
         layout = find_layout(table, choice)
         say(layout.reading())
-        policy = Policy(arguments.attributes, arguments.min_confidence, arguments.known_only, as_table)
+        usual = _CELL_CONFIDENCE if as_table else 0
+        least = usual if arguments.min_confidence is None else arguments.min_confidence
+        policy = Policy(arguments.attributes, least, arguments.known_only, as_table)
         filling = Filling(extractor, layout, policy, say)
         writer = Writer(filling, layout, stack.enter_context(closing(Ledger())), reviews=review is not None)
         shows_progress = sys.stderr.isatty() and (out is not None or not sys.stdout.isatty())
@@ -74,8 +78,8 @@ def _summary(tally: Tally, as_table: bool) -> str:
     rows: Rows = [[name, count, tally.written[name], tally.held_back[name]] for name, count in tally.asked.items()]
     lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows else []
     lines.append(f"{tally.rows:,} rows: {tally.written.total():,} of {tally.asked.total():,} {asked} cells {done}.")
-    if tally.unsure:
-        lines.append(f"{tally.unsure:,} of them have a confidence below {UNSURE}: see --review and --min-confidence.")
+    if tally.held_back:
+        lines.append(f"{tally.held_back.total():,} answers were held back. The --review file says why.")
     if tally.bad_rows:
         lines.append(f"{tally.bad_rows:,} bad rows were kept as they were.")
     return "\n".join(lines)

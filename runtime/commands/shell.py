@@ -74,9 +74,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--values", metavar="FILE", help="more known values of the attributes, and their aliases")
     parser.add_argument("--device", choices=("auto", *DEVICES), default="auto", help="default: auto")
     parser.add_argument("--threads", type=positive, metavar="N", help="default: every available core")
-    parser.add_argument(
-        "--min-confidence", type=probability, default=0.0, metavar="P", help="leave out less certain answers"
-    )
+    parser.add_argument("--min-confidence", type=probability, metavar="P", help="leave out less certain answers")
 
 
 def load_extractor(arguments: argparse.Namespace) -> Extractor:

@@ -18,6 +18,8 @@ _TAUS = tuple(step / 10 for step in range(-9, 10))
 _PLAIN_TAU_SCALE = 10
 # What a move by 1 from the default must gain, in F1 times the root of the cells: about one standard error.
 _CAUTION = 0.5
+# And besides, where all is blank: fill rates are estimates, whose error does not shrink with more rows.
+_BLANK_CAUTION = 0.1
 
 
 class Cell(msgspec.Struct, frozen=True, array_like=True):
@@ -90,7 +92,9 @@ def tune(trial: Trial, default: Decoding) -> Decoding:
     tuned = default if default.plain_rule else replace(default, alpha=max(_ALPHAS, key=alpha_merit))
     scale = _PLAIN_TAU_SCALE if default.plain_rule else 1
 
+    unfilled = sum(1 - cell.fill_rate for _, cell in trial.cells if cell.gold) / valued
+
     def tau_merit(tau: float) -> float:
-        return trial.estimated_f1(replace(tuned, tau=scale * tau)) - caution * abs(tau)
+        return trial.estimated_f1(replace(tuned, tau=scale * tau)) - (caution + _BLANK_CAUTION * unfilled) * abs(tau)
 
     return replace(tuned, tau=scale * max(_TAUS, key=tau_merit))

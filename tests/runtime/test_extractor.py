@@ -83,12 +83,17 @@ def test_with_values_teaches_a_new_extractor_and_leaves_the_old(extractor):
     assert extractor.extract(title) == before
 
 
-def test_a_text_with_one_value_gives_one(extractor):
-    products = sample_products(40, seed=3)
-    texts, categories = [p.text for p in products], [p.category for p in products]
-    firsts = extractor.extract_many(texts, categories=categories)
-    expected = [{name: [span] if span else [] for name, span in result.items()} for result in firsts]
-    assert list(extractor.extract_all_many(texts, categories=categories)) == expected
+def test_extract_all_gives_as_many_values_as_the_text_has(extractor):
+    products = [product for product in sample_products(200, seed=3) if "Color" in product.labels]
+    results = extractor.extract_all_many((product.text for product in products), ["Color"])
+    assert any(len(product.labels["Color"]) == 2 for product in products)
+    assert [tuple(span.value for span in result["Color"]) for result in results] == [
+        p.labels["Color"] for p in products
+    ]
+
+
+def test_a_value_that_is_repeated_comes_once(extractor):
+    assert len(extractor.extract_all("Navy Loafer by Hollis (NAVY, size 8)", ["Color"])["Color"]) == 1
 
 
 def test_a_stream_is_lazy(extractor):

@@ -11,7 +11,7 @@ from runtime.decoding import Candidate, Decoding, to_span
 from runtime.knowledge import Claim, Knowledge
 from train.augmentation import Augmenter
 from train.blanks import Blanks
-from train.counting import count_knowledge
+from train.counting import count_knowledge, overlapping_attributes
 from train.course import make_lexicon
 from train.dataset import build_dataset, check_size
 from train.encoder import load_pretrained
@@ -69,6 +69,11 @@ def test_an_inflected_value_is_learned_and_comes_back_without_its_ending():
 def test_a_blank_may_hide_a_value_anywhere_but_in_another_attributes(lexicon):
     [lesson] = make_lessons(located("Hollis navy mug", Brand=("Hollis",)), {"Color": 0.75}, lexicon)
     assert lesson.targets[1].doubt.tolist() == [0, 1, 0.25]
+
+
+def test_attributes_whose_values_share_words_are_noted():
+    items = [located("Nike Air red", Brand=("Nike",), Model=("Nike Air",), Color=("red",))] * 2
+    assert overlapping_attributes(items) == {("Brand", "Model"), ("Model", "Brand")}
 
 
 def test_counts_ignore_blanks():

@@ -222,6 +222,13 @@ def test_answers_below_the_minimum_confidence_go_to_the_review_alone(run):
     assert from_csv(Path("review.csv"))[1][4] == "below the minimum confidence"
 
 
+def test_words_that_are_another_cells_value_are_held_back(run):
+    rows = [["title", "Brand", "Color"], ["Hollis Loafer, Navy", "Navy", ""], ["Navy Loafer, Navy", "Navy", ""]]
+    assert run(write("in.csv", as_csv(rows)), "--out", "out.csv", "--review", "r.csv", "--attributes", "Color") == 0
+    assert [row[2] for row in from_csv(Path("out.csv"))[1:]] == ["", "Navy"]
+    assert {line[0]: line[4] for line in from_csv(Path("r.csv"))}["2"] == "overlaps the value of Brand"
+
+
 def test_what_we_write_is_never_a_formula(run):
     write("values.json", '{"Color": {"=cmd|calc": ["Navy"]}}')
     options = ["--values", "values.json", "--attributes", "Color"]
