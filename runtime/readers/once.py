@@ -22,6 +22,7 @@ NAME, VALUE = 1, 2
 
 # The (attribute, token) pairs in one run of the head, at the least. It bounds the head's memory.
 _HEAD_TOKENS = 2048
+_LIST_TRUST = 4.0
 
 
 def text_inputs(windows: Sequence[Window], special: SpecialTokens) -> Feeds:
@@ -55,6 +56,14 @@ def attribute_ids(lexicon: Lexicon) -> dict[str, int]:
     return {attribute: row for row, attribute in enumerate(lexicon.settings.attributes, 1)}
 
 
+def _list_bonus(features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Of an attribute that was never trained on, its list is all that is known, and outweighs the head's doubt."""
+    listed = features[..., [column + 1 for column in SHARE_COLUMNS]]
+    # The null start and end rise too, so that the confidence does not.
+    listed[:, 0] = listed.max(1) * [1, 1, -1]
+    return np.float32(_LIST_TRUST) * listed
+
+
 class OnceReader(Reader):
     graph_names = ("encoder", "query", "head")
 
@@ -64,6 +73,7 @@ class OnceReader(Reader):
         self._knowledge = lexicon.reader_knowledge
         self._expansion = QueryExpansion(lexicon.tokenizer, self._knowledge, lexicon.settings.query_tokens)
         self._ids = attribute_ids(lexicon)
+        self._added = set(lexicon.schema.attributes) - self._ids.keys()
         self._vector = lru_cache(CACHED_QUERIES + len(lexicon.schema.attributes))(self._encode_query)
 
     def read(self, asks: Sequence[Ask]) -> Iterator[Reading]:
@@ -78,7 +88,7 @@ class OnceReader(Reader):
                 first, last = chunk[0][0], chunk[-1][0] + 1
                 sources = np.array([source - first for source, names in chunk for _ in names])
                 features = [match_features(windows[at], matches[at], names, width) for at, names in chunk]
-                feeds = {
+                feeds: Feeds = {
                     "hidden": hidden[first:last],
                     "lengths": inputs["lengths"][first:last],
                     "sources": sources,
@@ -86,7 +96,10 @@ class OnceReader(Reader):
                     "features": np.concatenate(features),
                 }
                 cells = [(batch[source][0], name) for source, names in chunk for name in names]
-                yield Reading(self._graphs.run("head", feeds), windows[first:last], sources, cells)
+                logits = self._graphs.run("head", feeds)
+                if self._added and (rows := [row for row, (_, name) in enumerate(cells) if name in self._added]):
+                    logits[rows] += _list_bonus(feeds["features"][rows])
+                yield Reading(logits, windows[first:last], sources, cells)
 
     def _chunks(self, attributes: list[Sequence[str]], width: int) -> Iterator[list[tuple[int, list[str]]]]:
         """Runs of the head, each a list of (window index, attributes)."""

@@ -62,7 +62,7 @@ def test_it_says_no_value_though_trained_on_values_and_blanks_alone(extractor):
 
 def test_the_blanks_it_was_trained_on_are_not_learned_as_absent(extractor):
     colours = {label for product in sample_products() for label in product.labels.get("Color", ())}
-    blank = [p.text for p in sample_products() if "Color" not in p.labels and any(f", {c}," in p.text for c in colours)]
+    blank = [p.text for p in sample_products() if "Color" not in p.labels and any(f", {c}" in p.text for c in colours)]
     assert len(blank) >= 5
     assert all(result["Color"] for result in extractor.extract_many(blank, ["Color"]))
 

@@ -67,7 +67,7 @@ def test_an_inflected_value_is_learned_and_comes_back_without_its_ending():
 
 
 def test_a_blank_may_hide_a_value_anywhere_but_in_another_attributes(lexicon):
-    [lesson] = make_lessons(located("Hollis navy mug", Brand=("Hollis",)), {"Color": 0.75}, lexicon)
+    [lesson] = make_lessons(located("Loafer navy mug", Brand=("Loafer",)), {"Color": 0.75}, lexicon)
     assert lesson.targets[1].doubt.tolist() == [0, 1, 0.25]
 
 

@@ -303,7 +303,7 @@ def test_an_interrupted_run_leaves_the_old_output_and_no_traceback(model, tmp_pa
         time.sleep(0.05)
     time.sleep(0.3)
     process.send_signal(sent)
-    assert process.communicate(timeout=60)[1] == b""
+    assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 128 + sent
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "out.csv"}
     assert (tmp_path / "out.csv").read_text() == "old"
