@@ -68,7 +68,8 @@ def test_an_inflected_value_is_learned_and_comes_back_without_its_ending():
 
 def test_a_blank_may_hide_a_value_anywhere_but_in_another_attributes(lexicon):
     [lesson] = make_lessons(located("Loafer navy mug", Brand=("Loafer",)), {"Color": 0.75}, lexicon)
-    assert lesson.targets[1].doubt.tolist() == [0, 1, 0.25]
+    brand, colour, other = (len(lexicon.tokenizer.ids(word)) for word in ("Loafer", "navy", "mug"))
+    assert lesson.targets[1].doubt.tolist() == [0] * brand + [1] * colour + [0.25] * other
 
 
 def test_attributes_whose_values_share_words_are_noted():
