@@ -5,14 +5,16 @@ BIN := $(VENV)/bin
 TORCH ?= torch==2.13.0
 RUNTIME ?= cpu
 
-.PHONY: install demo test lint check-cuda
+PEERS := .venv-peers
+
+.PHONY: install demo test lint peers speed check-cuda
 
 install: $(VENV)/installed-$(RUNTIME)
 
 $(VENV)/installed-$(RUNTIME): pyproject.toml setup.py $(wildcard csrc/*)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet "$(TORCH)"
-	$(BIN)/pip install --quiet --editable ".[$(RUNTIME),train,dev]"
+	$(BIN)/pip install --quiet --editable ".[$(RUNTIME),train,serve,ray,syntax,dev]"
 	touch $@
 
 demo: install
@@ -26,10 +28,22 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+peers: $(PEERS)/installed
+
+$(PEERS)/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet "$(TORCH)"
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	touch $@
+
+speed: install peers
+	$(BIN)/python -m benchmarks.speed $(or $(DATA),$(error Name the folder of the public sets: make speed DATA=FOLDER)) $(OPTIONS)
+
 # onnxruntime and onnxruntime-gpu overwrite each other, so CUDA gets an environment of its own.
 check-cuda:
 	@if nvidia-smi >/dev/null 2>&1; then \
-		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && .venv-gpu/bin/pytest tests/runtime/test_cuda.py; \
+		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && .venv-gpu/bin/pytest tests/runtime/test_cuda.py \
+		$(if $(DATA),&& $(MAKE) speed RUNTIME=gpu VENV=.venv-gpu OPTIONS="--device cuda"); \
 	else \
-		echo "Skipped: nvidia-smi finds no NVIDIA GPU, so CUDA cannot be checked against the CPU."; \
+		echo "Skipped: nvidia-smi finds no NVIDIA GPU, so CUDA can be neither tested nor timed."; \
 	fi

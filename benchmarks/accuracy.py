@@ -6,7 +6,7 @@ Options that are not listed here, such as --preset or --reader, go to ave-train.
 import argparse
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from random import Random
 from statistics import fmean, stdev
@@ -23,12 +23,12 @@ from benchmarks.public_sets import (
     with_nulls,
 )
 from benchmarks.running import build_model, run_folder
-from benchmarks.significance import mcnemar
 from runtime import Extractor, Span
 from runtime.catalogue.product import Product
 from runtime.evaluation.dictionary import look_up
 from runtime.evaluation.evaluating import calibration_error, reliability
 from runtime.evaluation.scoring import Outcome, micro
+from runtime.evaluation.significance import mcnemar
 from runtime.tabulating import format_table
 from runtime.text.document import read_document, value_key
 
@@ -75,7 +75,8 @@ def score(extractor: Extractor, data: Path, name: str) -> dict[str, float]:
     if name == "oa-mine":
         figures["full-schema F1"] = micro(judge_spans(full, spans)).f1
     if name != "wdc-pave":
-        wins, losses, p = mcnemar(outcomes, judge_all(scored, read_gpt4(data, name)))
+        theirs = judge_all(scored, read_gpt4(data, name))
+        wins, losses, p = astuple(mcnemar(*([outcome.correct for outcome in each] for each in (outcomes, theirs))))
         figures |= {"only we are right": wins, "only GPT-4 is right": losses, "McNemar's p, %": 100 * p}
 
     def is_new(attribute: str, values: Sequence[str]) -> bool:

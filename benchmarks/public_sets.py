@@ -7,7 +7,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from runtime.catalogue.product import Product, schema_of
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.product import Product, merge_products, schema_of
+from runtime.catalogue.reading import read_catalogue
 from runtime.evaluation.scoring import Outcome, judge
 
 SETS = ("oa-mine", "ae-110k", "wdc-pave")
@@ -22,6 +24,15 @@ def read_training(data: Path, name: str) -> list[Product]:
     """The labels of `oa-mine` are close to complete, so there a missing one is absent."""
     products = read_set(data, name, "train")
     return with_nulls(products) if name == "oa-mine" else products
+
+
+def split_triples(path: Path, share: float = 1) -> tuple[list[Product], list[Product], list[Product]]:
+    """A share of the titles of the AliExpress triples, cleaned and without repeats, as train, dev and test, 7:1:2."""
+    rows = read_catalogue(path, ColumnChoice()).products
+    products = [product for product in merge_products(rows, schema_of(rows)) if product.labels]
+    products = Random(0).sample(products, round(share * len(products)))
+    tenth = len(products) // 10
+    return products[: 7 * tenth], products[7 * tenth : 8 * tenth], products[8 * tenth :]
 
 
 def with_nulls(products: Sequence[Product], like: Sequence[Product] = ()) -> list[Product]:

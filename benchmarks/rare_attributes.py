@@ -3,20 +3,14 @@
 import argparse
 from collections import Counter
 from pathlib import Path
-from random import Random
 
 from benchmarks.convert import write_native
-from benchmarks.public_sets import judge_all
+from benchmarks.public_sets import judge_all, split_triples
 from benchmarks.running import build_model, run_folder
 from runtime import Extractor
-from runtime.catalogue.columns import ColumnChoice
-from runtime.catalogue.product import merge_products, schema_of
-from runtime.catalogue.reading import read_catalogue
+from runtime.evaluation.attribute_kinds import RARE
 from runtime.evaluation.scoring import macro, micro
 from runtime.tabulating import format_table
-
-RARE = 8
-"""The paper calls an attribute rare if it has at least one training example, and fewer than this."""
 
 
 def main() -> None:
@@ -26,11 +20,7 @@ def main() -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     given, options = parser.parse_known_args()
 
-    rows = read_catalogue(given.triples, ColumnChoice()).products
-    products = [product for product in merge_products(rows, schema_of(rows)) if product.labels]
-    products = Random(0).sample(products, round(given.share * len(products)))
-    tenth = len(products) // 10
-    train, dev, test = products[: 7 * tenth], products[7 * tenth : 8 * tenth], products[8 * tenth :]
+    train, dev, test = split_triples(given.triples, given.share)
     folder = run_folder(given.runs, "ae-pub", given.share, *options)
     write_native(train, folder / "train.jsonl")
     write_native(dev, folder / "dev.jsonl")

@@ -3,12 +3,23 @@
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from runtime import Span
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.question import Question
+from runtime.catalogue.reading import read_catalogue
+from runtime.evaluation.squad import mark, score_marks
 
-def command(name: str, *arguments: object) -> None:
-    subprocess.run([Path(sys.executable).with_name(name), *map(str, arguments)], check=True, stdout=sys.stderr)
+
+def read_questions(path: Path) -> list[Question]:
+    return read_catalogue(path, ColumnChoice()).questions or []
+
+
+def command(name: str, *arguments: object, quiet: bool = False) -> None:
+    line = [Path(sys.executable).with_name(name), *map(str, arguments)]
+    subprocess.run(line, check=True, stdout=sys.stderr, stderr=subprocess.DEVNULL if quiet else None)
 
 
 def build_model(data: Path, folder: Path, options: Sequence[object] = ()) -> Path:
@@ -26,3 +37,17 @@ def run_folder(runs: Path, *parts: object) -> Path:
     folder = runs / "_".join(str(part).strip("-").replace("/", "-") for part in parts)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def imported_model(runs: Path, name: str) -> Path:
+    model = run_folder(runs, name) / "model"
+    if not model.exists():
+        command("ave-export", name, "--out", model)
+    return model
+
+
+def score_answers(questions: Sequence[Question], answers: Iterable[str | Span | None]) -> list[float]:
+    """Exact match and F1."""
+    texts = (answer.text if isinstance(answer, Span) else answer for answer in answers)
+    total = score_marks([mark(question.gold, text) for question, text in zip(questions, texts, strict=True)])["all"]
+    return [total.exact_match, total.f1]

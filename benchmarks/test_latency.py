@@ -14,7 +14,7 @@ from runtime.decoding import decode, to_span
 from runtime.folder import Folder
 from runtime.readers import READERS
 from runtime.readers.base import Ask
-from runtime.sessions import Sessions
+from runtime.sessions import open_sessions
 
 ATTRIBUTES = 10
 
@@ -30,8 +30,8 @@ def stages(timed_model, texts):
     """The lexicon, the decoding values, the graph runs and the readings of the texts, with queries cached."""
     folder = Folder.open(timed_model, "model folder")
     lexicon, reader = folder.lexicon(), READERS[folder.manifest.settings.reader]
-    sessions = Sessions.open(reader.graph_names, folder.verified_path, "auto")
-    graphs = Recording(sessions, sessions.batch_tokens)
+    sessions = open_sessions(reader.graph_names, folder.verified_path, "auto")
+    graphs = Recording(sessions)
     read = reader(lexicon, graphs).read
     asks = [Ask(lexicon.windows(text), lexicon.schema.attributes[:ATTRIBUTES]) for text in texts]
     list(read(asks))

@@ -27,7 +27,7 @@ cdef inline bint is_sound(const float* token) noexcept nogil:
 
 
 cdef Best best_span(
-    const float* logits, const unsigned char* edges, Py_ssize_t size, double alpha, Py_ssize_t longest
+    const float* logits, const unsigned char* edges, Py_ssize_t size, double alpha, double beta, Py_ssize_t longest
 ) noexcept nogil:
     cdef Best best = Best(0, 0, -INFINITY, 0)
     cdef Py_ssize_t i, j
@@ -42,10 +42,18 @@ cdef Best best_span(
             total += logits[3 * j + B]
             if edges[j] & CLOSES:
                 inside = total / (j - i + 1)
-                score = <double>logits[3 * i + S] + logits[3 * j + E] + alpha * inside
+                score = <double>logits[3 * i + S] + logits[3 * j + E] + alpha * inside + beta * total
                 if score > best.score:
                     best = Best(i, j, score, inside)
     return best
+
+
+cdef Py_ssize_t count_free(const unsigned char* edges, Py_ssize_t size) noexcept nogil:
+    """The positions that are not walls, "no answer" among them."""
+    cdef Py_ssize_t k, count = 1
+    for k in range(1, size):
+        count += not edges[k] & WALL
+    return count
 
 
 cdef double peak(const float* logits, const unsigned char* edges, Py_ssize_t size, int part) noexcept nogil:
@@ -76,6 +84,7 @@ def search_spans(
     const double[::1] handicaps,
     *,
     double alpha,
+    bint likelihood,
     double tau,
     bint plain_rule,
     Py_ssize_t longest,
@@ -87,6 +96,9 @@ def search_spans(
     sources    (rows,)                the window that each row read
     edges      (windows, positions)   `Edge` bits, with WALL on padding
     handicaps  (windows,)             taken off the text's side of the no-answer rule, as a logit
+
+    A span scores s_i + e_j + alpha · mean(b_i … b_j). With `likelihood` it scores P(i, j) instead, which is
+    s_i + e_j + sum(b_i … b_j) / n less a term that all spans of a window of n positions share.
 
     Returns one line for each span, in the order of rows and best first: row, first position, last position,
     DT score less the null score, margin in the no-answer rule, log probability of the two ends, and mean
@@ -105,12 +117,14 @@ def search_spans(
             raise ValueError(f"Row {row} reads the window {sources[row]}, which is not in the batch.")
     longest = min(longest, size)
     most = min(most, size)
+    if likelihood:
+        alpha = 0
 
     table = np.empty((rows * most, COLUMNS))
     cdef double[:, ::1] found = table
     cdef unsigned char[::1] free = bytearray(size)
     cdef const float* at
-    cdef double handicap, margin = 0
+    cdef double handicap, beta = 0, margin = 0
     cdef Best best
     with nogil:
         for row in range(rows):
@@ -120,21 +134,23 @@ def search_spans(
             handicap = handicaps[sources[row]]
             for k in range(1, size):
                 free[k] = edges[sources[row], k] if is_sound(at + 3 * k) else WALL
+            if likelihood:
+                beta = 1.0 / count_free(&free[0], size)
             for _ in range(most):
                 if plain_rule:
-                    best = best_span(at, &free[0], size, 0, longest)
+                    best = best_span(at, &free[0], size, 0, 0, longest)
                     margin = best.score - handicap - at[S] - at[E]
                 else:
                     margin = sigmoid(peak(at, &free[0], size, B) - handicap) - sigmoid(at[B])
                 if not margin > tau:
                     break
-                best = best_span(at, &free[0], size, alpha, longest)
+                best = best_span(at, &free[0], size, alpha, beta, longest)
                 if not best.first:
                     break
                 found[count, ROW] = row
                 found[count, FIRST] = best.first
                 found[count, LAST] = best.last
-                found[count, GAIN] = best.score - (<double>at[S] + at[E] + alpha * at[B])
+                found[count, GAIN] = best.score - (<double>at[S] + at[E] + (alpha + beta) * at[B])
                 found[count, MARGIN] = margin
                 found[count, LOG_PROBABILITY] = (
                     at[3 * best.first + S] - log_total(at, &free[0], size, S)

@@ -111,11 +111,14 @@ cdef void fill_shapes(str text, const unsigned char[::1] boundaries, unsigned ch
         start = end + 1
 
 
-def describe_tokens(str text not None, const unsigned char[::1] boundaries, list offsets not None):
+def describe_tokens(
+    str text not None, const unsigned char[::1] boundaries, list offsets not None, Py_ssize_t lead, bint label_colons
+):
     """Return an int32 table with a row (start, end, edges, shape) for each (start, end) of `offsets`.
 
-    Offsets lose their leading space and gain their trailing accents. A token opens or closes a span only
-    at a boundary, never with a separator, and never inside a character that several tokens share.
+    The offsets count `lead` characters that stood before the text. They lose their leading space and gain
+    their trailing accents. A token opens or closes a span only at a boundary, never with a separator, and
+    never inside a character that several tokens share. With `label_colons`, no span crosses "Colour: red".
     """
     cdef Py_ssize_t index, start, end, size = len(text), count = len(offsets)
     if boundaries.shape[0] != size + 1:
@@ -126,6 +129,7 @@ def describe_tokens(str text not None, const unsigned char[::1] boundaries, list
     cdef int[:, ::1] tokens = table
     for index in range(count):
         start, end = offsets[index]
+        start, end = max(start - lead, 0), max(end - lead, 0)
         if not 0 <= start <= end <= size:
             raise ValueError(f"The offsets ({start}, {end}) lie outside the text.")
         while start < end and text[start] == " ":
@@ -139,7 +143,7 @@ def describe_tokens(str text not None, const unsigned char[::1] boundaries, list
         if start == end:
             continue
         tokens[index, SHAPE] = shapes[start]
-        if text[start] == "\n" or is_label_colon(text, start):
+        if text[start] == "\n" or label_colons and is_label_colon(text, start):
             tokens[index, EDGES] = WALL
             continue
         if boundaries[start] and text[start] not in ",;:|/)]":

@@ -3,51 +3,105 @@
 import argparse
 import logging
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import get_args
 
+from export.rules import NoAnswer, Rules, SpanScore
 from runtime.catalogue.values import read_values
 from runtime.commands import shell
+from runtime.errors import ModelError
+from runtime.folder import MANIFEST
 from runtime.sessions import import_onnxruntime
+from train.command import quieten_transformers
+
+_OWN_RULES = Rules()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="ave-export", description="Turn a checkpoint into a model folder.")
-    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="the folder that ave-train wrote")
-    parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
-    parser.add_argument("--values", metavar="FILE", help="more known values of the attributes")
+    parser = argparse.ArgumentParser(
+        prog="ave-export", description="Turn a checkpoint, or a Hugging Face model for questions, into a model folder."
+    )
+    add = parser.add_argument
+    add(
+        "source",
+        metavar="CHECKPOINT_OR_HUB_NAME",
+        help="the folder that ave-train wrote; or an extractive QA model, by name, folder or Optimum ONNX folder",
+    )
+    add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
+    add("--values", metavar="FILE", help="more known values of the attributes")
+    add("--span-score", choices=get_args(SpanScore), help="default: dt, if the model has an inside logit")
+    add("--no-answer", choices=get_args(NoAnswer), help="the rule for it (default: the one that the model learned)")
     return shell.run(parser, _export, argv)
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    export_with_report(arguments.checkpoint, arguments.out, read_values(arguments.values) if arguments.values else {})
+    values = read_values(arguments.values) if arguments.values else {}
+    rules, path = Rules(arguments.span_score, arguments.no_answer), Path(arguments.source)
+    if (path / MANIFEST).exists():
+        export_with_report(path, arguments.out, values, rules)
+    elif path.exists() and not (path / "config.json").exists():
+        raise ModelError(f"{path} is not a checkpoint or a Hugging Face model: it has no {MANIFEST} or config.json.")
+    elif not path.exists() and (path.is_absolute() or arguments.source.startswith(".") or len(path.parts) > 2):
+        raise ModelError(f"{path} is not a checkpoint: there is no such folder.")
+    else:
+        _import_with_report(arguments.source, arguments.out, values, rules)
 
 
-def export_with_report(checkpoint: Path, out: Path, values: Mapping[str, Iterable[str]]) -> None:
-    import_onnxruntime()
-    from export.calibration import MIN_ANSWERS
-    from export.exporting import Comparison, export
-    from train.checkpoint import Checkpoint
+def export_with_report(
+    checkpoint: Path, out: Path, values: Mapping[str, Iterable[str]], rules: Rules = _OWN_RULES
+) -> None:
+    with _quiet_libraries():
+        from export.calibration import MIN_ANSWERS
+        from export.exporting import Comparison, export
+        from train.checkpoint import Checkpoint
 
-    def show(comparison: Comparison) -> None:
-        print(
-            f"{comparison.precision}: {comparison.agreement:.1f}% agreement with PyTorch; dev F1 "
-            f"{comparison.exported_f1:.2f}, PyTorch {comparison.pytorch_f1:.2f}"
-            f"{'' if comparison.acceptable else '. Too far off.'}",
-            flush=True,
-        )
+        def show(comparison: Comparison) -> None:
+            print(
+                f"{comparison.precision}: {comparison.agreement:.1f}% agreement with PyTorch; dev F1 "
+                f"{comparison.exported_f1:.2f}, PyTorch {comparison.pytorch_f1:.2f}"
+                f"{'' if comparison.acceptable else '. Too far off.'}",
+                flush=True,
+            )
 
-    # The exporter and the quantiser give advice on their own use, which is not the user's to act on.
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            exported = export(Checkpoint.load(checkpoint), out, values, show)
-    finally:
-        logging.disable(logging.NOTSET)
-    print(f"Tuned on the exported graph: alpha {exported.decoding.alpha:g}, tau {exported.decoding.tau:g}.")
+        exported = export(Checkpoint.load(checkpoint), out, values, show, rules)
+    threshold = f"tau {exported.decoding.tau:g}" if exported.decoding.abstains else "and it always answers"
+    print(f"Tuned on the exported graph: alpha {exported.decoding.alpha:g}, {threshold}.")
     if exported.calibration_answers < MIN_ANSWERS:
         print(
             f"Too little data to calibrate: {exported.calibration_answers} held-out answers, and it takes "
             f"{MIN_ANSWERS}. Confidences rank the answers, but do not read them as probabilities."
         )
     print(f"Wrote {out}.")
+
+
+def _import_with_report(name: str, out: Path, values: Mapping[str, Iterable[str]], rules: Rules) -> None:
+    with _quiet_libraries():
+        from export.importing.importing import Deviation, import_model
+
+        def show(deviation: Deviation) -> None:
+            verdict = "" if deviation.acceptable else " Too far off."
+            print(
+                f"{deviation.precision}: logits {deviation.logit_error:.2f} from the original's.{verdict}", flush=True
+            )
+
+        decoding = import_model(name, out, values, rules, show)
+    if decoding.abstains:
+        print('It can say "no answer". To make it always answer, export with --no-answer never.')
+    else:
+        print('It always answers. If it did learn to say "no answer", export with --no-answer plain.')
+    print(f"Confidences are the model's own probabilities, not calibrated.\nWrote {out}.")
+
+
+@contextmanager
+def _quiet_libraries() -> Iterator[None]:
+    """The exporter and the quantiser give advice on their own use, which is not the user's to act on."""
+    import_onnxruntime()
+    quieten_transformers()
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

@@ -5,21 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from export.calibration import calibrate
+from export.cpu_ladder import cpu_ladder
 from export.graphs import export_graphs
-from export.precision import int8_ladder, to_fp16
 from export.recording import Recording
-from export.smoothing import smooth
+from export.rules import Rules
 from runtime.decoding import Decoding
 from runtime.errors import ModelError
 from runtime.evaluation.tuning import Trial, tune
 from runtime.folder import check_destination, write_folder
-from runtime.readers import READERS
-from runtime.sessions import Sessions, graph_file
 from train.checkpoint import Checkpoint
 
 MAX_F1_LOSS = 0.5
 MIN_AGREEMENT = 97.0
-_SMOOTHING_BATCHES = 2
+_OWN_RULES = Rules()
 
 
 @dataclass(frozen=True)
@@ -49,32 +47,27 @@ def export(
     out: Path,
     values: Mapping[str, Iterable[str]],
     report: Callable[[Comparison], None],
+    rules: Rules = _OWN_RULES,
 ) -> Exported:
     """Write a model folder whose CPU graph is the most quantised one that answers like PyTorch."""
     check_destination(out, "model folder")
     network, rows = checkpoint.network, checkpoint.held_out.rows
     lexicon = network.lexicon
     final_lexicon = lexicon.with_values(checkpoint.held_out.values).with_values(values)
-    recording = Recording(network, network.batch_tokens)
+    default = rules.apply(checkpoint.decoding)
+    recording = Recording(network)
     reference = Trial(lexicon, recording, rows)
-    graphs = export_graphs(network)
-    files = {graph_file("cuda", name): to_fp16(graph) for name, graph in graphs.items()}
-    # Only the encoder is quantised: one int8 scale in a head would let attributes change each other's answers.
-    encoder, *heads = READERS[lexicon.settings.reader].graph_names
-    files |= {graph_file("cpu", name): graphs[name].SerializeToString() for name in heads}
-    samples = sorted((feeds for name, feeds in recording.runs if name == encoder), key=lambda feeds: -feeds["ids"].size)
-    for rung in int8_ladder(smooth(graphs[encoder], samples[:_SMOOTHING_BATCHES])):
-        files[graph_file("cpu", encoder)] = rung.graph
-        trial = Trial(lexicon, Sessions.open(list(graphs), files.__getitem__, "cpu"), rows)
-        decoding = tune(trial, checkpoint.decoding)
-        comparison = compare(rung.description, reference, trial, decoding)
+    for rung in cpu_ladder(export_graphs(network), recording.runs):
+        trial = Trial(lexicon, rung.sessions, rows)
+        decoding = tune(trial, default)
+        comparison = compare(rung.precision, reference, trial, decoding)
         report(comparison)
         if comparison.acceptable:
             break
     else:
         raise ModelError("Even in fp32 the exported graph does not answer like PyTorch, so nothing was written.")
     decoding, answers = calibrate(trial, decoding)
-    write_folder(out, "model folder", final_lexicon, decoding, files)
+    write_folder(out, "model folder", final_lexicon, decoding, rung.files)
     return Exported(comparison, decoding, answers)
 
 

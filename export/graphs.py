@@ -1,5 +1,6 @@
 """PyTorch modules to fused ONNX graphs with dynamic shapes."""
 
+import copy
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -14,12 +15,14 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import bidirectional_mask_function
 
 from export.recording import Recording
+from runtime.errors import ModelError
 from runtime.readers import READERS
 from runtime.readers.base import Ask, Feeds
 from train.readers import Network
 
 _ATTENTION = "ave_onnx"
 _OPSET = 18
+_MOST_WEIGHTS = 500_000_000
 # The leading dimensions of each feed. The others are fixed.
 _AXES = {
     "ids": ("texts", "tokens"),
@@ -29,6 +32,7 @@ _AXES = {
     "hidden": ("texts", "tokens"),
     "lengths": ("texts",),
     "attributes": ("texts",),
+    "trees": ("texts", "tokens"),
     "sources": ("rows",),
     "queries": ("rows",),
     "features": ("rows", "tokens"),
@@ -37,20 +41,22 @@ _AXES = {
 
 def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
     """Each of the network's graphs in fp32."""
+    if (weights := sum(weight.numel() for weight in network.parameters())) > _MOST_WEIGHTS:
+        raise ModelError(f"The model has {weights:,} weights, and an ONNX file holds at most {_MOST_WEIGHTS:,}.")
     samples = _sample_feeds(network)
     AttentionInterface.register(_ATTENTION, _fused_attention)
     AttentionMaskInterface.register(_ATTENTION, _key_lengths)
     usual = network.encoder.config._attn_implementation
     network.encoder.set_attn_implementation(_ATTENTION)
     try:
-        return {name: _fuse(_trace(graph, samples[name])) for name, graph in network.graphs.items()}
+        return {name: fuse(_trace(graph, samples[name])) for name, graph in network.graphs.items()}
     finally:
         network.encoder.set_attn_implementation(usual)
 
 
 def _sample_feeds(network: Network) -> dict[str, Feeds]:
     """What the runtime's own reader feeds each graph."""
-    lexicon, recording = network.lexicon, Recording(network, network.batch_tokens)
+    lexicon, recording = network.lexicon, Recording(network)
     asks = [Ask(lexicon.windows(text), ["a", "b", "c"]) for text in ("a b c d e", "a b c d e f g h i")]
     list(READERS[lexicon.settings.reader](lexicon, recording).read(asks))
     return dict(recording.runs)
@@ -77,15 +83,15 @@ def _trace(graph: nn.Module, feeds: Feeds) -> onnx.ModelProto:
     return model
 
 
-def _fuse(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Fuse GELU, and layer normalisation with its residual. Attention was written fused."""
+def fuse(model: onnx.ModelProto, residuals: bool = False) -> onnx.ModelProto:
+    """Fuse GELU and, which pays on CUDA alone, each normalisation with its residual. Attention was written fused."""
     options = FusionOptions("bert")
     options.enable_attention = options.enable_embed_layer_norm = options.enable_shape_inference = False
     options.enable_rotary_embeddings = False
     # The fusion fails on a normalisation with no bias, such as ModernBERT's.
     norms = [node for node in model.graph.node if node.op_type == "LayerNormalization"]
-    options.enable_skip_layer_norm = all(len(node.input) == 3 for node in norms)
-    fused = BertOnnxModel(model)
+    options.enable_skip_layer_norm = residuals and all(len(node.input) == 3 for node in norms)
+    fused = BertOnnxModel(copy.deepcopy(model))
     _drop_head_reshapes(fused)
     fused.optimize(options)
     fused.topological_sort()

@@ -1,6 +1,5 @@
 """int8 for the CPU, in steps from all of the encoder to none of it, and fp16 for CUDA."""
 
-import copy
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ import onnx
 from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
+
+from export.graphs import fuse
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ def int8_ladder(model: onnx.ModelProto) -> Iterator[Rung]:
     shapes = {tensor.name: tuple(tensor.dims) for tensor in model.graph.initializer if len(tensor.dims) == 2}
     products = {n.name: shapes[n.input[1]] for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in shapes}
     tables = {n.name: shapes[n.input[0]] for n in model.graph.node if n.op_type == "Gather" and n.input[0] in shapes}
-    vocabulary = [max(tables, key=lambda name: tables[name][0])]
+    vocabulary = sorted(tables, key=lambda name: tables[name][0])[-1:]
     # The three logits cost nothing, and would lose the most.
     layers = [name for name, (_, outputs) in products.items() if outputs > 3]
     # What enters a feed-forward block's second product has outliers, which one scale for all cannot hold.
@@ -36,13 +37,17 @@ def int8_ladder(model: onnx.ModelProto) -> Iterator[Rung]:
         "fp32, with the vocabulary in int8": [],
     }
     for description, nodes in steps.items():
-        yield Rung(description, _quantise(model, vocabulary + nodes))
+        # To the quantiser, no nodes means all.
+        if vocabulary + nodes:
+            yield Rung(description, _quantise(model, vocabulary + nodes))
     yield Rung("fp32", model.SerializeToString())
 
 
 def to_fp16(model: onnx.ModelProto) -> bytes:
     """The graph in fp16, with fp32 inputs and outputs."""
-    half = OnnxModel(convert_float_to_float16(copy.deepcopy(model), keep_io_types=True, disable_shape_infer=True))
+    half = OnnxModel(
+        convert_float_to_float16(fuse(model, residuals=True), keep_io_types=True, disable_shape_infer=True)
+    )
     half.topological_sort()
     content: bytes = half.model.SerializeToString()
     return content

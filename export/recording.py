@@ -9,11 +9,13 @@ from runtime.readers.base import Feeds, Graphs
 class Recording:
     """Graphs that remember each run."""
 
-    def __init__(self, graphs: Graphs, batch_tokens: int) -> None:
+    def __init__(self, graphs: Graphs) -> None:
         self._graphs = graphs
-        self.batch_tokens = batch_tokens
+        self.batch_tokens, self.grain = graphs.batch_tokens, graphs.grain
         self.runs: list[tuple[str, Feeds]] = []
 
     def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
-        self.runs.append((name, feeds))
+        self.runs.append((name, dict(feeds)))
         return self._graphs.run(name, feeds)
+
+    hold = run

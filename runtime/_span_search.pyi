@@ -8,6 +8,7 @@ def search_spans(
     handicaps: NDArray[np.float64],
     *,
     alpha: float,
+    likelihood: bool,
     tau: float,
     plain_rule: bool,
     longest: int,

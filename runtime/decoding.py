@@ -3,6 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from operator import mul
 from typing import NamedTuple
 
 import msgspec
@@ -28,6 +30,10 @@ class Decoding(msgspec.Struct, frozen=True, kw_only=True):
     tau: float = 0.0
     plain_rule: bool = False
     """Whether "no answer" is judged by the start and end logits, for a model with no inside logit."""
+    likelihood: bool = False
+    """Whether spans are ranked by the paper's P(i, j), which has no α."""
+    abstains: bool = True
+    """False for a model that never learned to say "no answer"."""
     calibration: tuple[float, float, float, float] = (0.0, 1.0, 0.0, 0.0)
     """The weights that turn `Candidate.evidence` into the logit of the confidence."""
 
@@ -60,42 +66,64 @@ def decode(
             edges,
             handicaps,
             alpha=decoding.alpha,
-            tau=decoding.tau,
+            likelihood=decoding.likelihood,
+            tau=decoding.tau if decoding.abstains else -math.inf,
             plain_rule=decoding.plain_rule,
             longest=longest_span,
             most=most,
         )
-        for row, first, last, gain, margin, log_probability, inside in found.tolist():
-            window = reading.windows[reading.sources.item(int(row))]
-            start, end = window.table.item(int(first) - 1, START), window.table.item(int(last) - 1, END)
+        places, scores = found[:, :3].astype(np.int64).tolist(), found[:, 3:].tolist()
+        for (row, first, last), (gain, margin, log_probability, inside) in zip(places, scores, strict=True):
+            window = reading.windows[reading.sources.item(row)]
+            start, end = window.table.item(first - 1, START), window.table.item(last - 1, END)
             odds = log_probability - math.log1p(1e-4 - math.exp(log_probability))
             candidate = Candidate(gain, window.document, start, end, (1.0, odds, margin, inside))
-            candidates[reading.cells[int(row)]].append(candidate)
+            candidates[reading.cells[row]].append(candidate)
     for cell in candidates.values():
-        cell.sort(key=lambda candidate: (-candidate.gain, candidate.start))
+        if len(cell) > 1:
+            cell.sort(key=lambda candidate: (-candidate.gain, candidate.start))
     return dict(candidates)
 
 
 def distinct(candidates: list[Candidate]) -> list[Candidate]:
     """The best candidate, and each other value that is more likely inside than not, in the order of the text."""
+    best, *others = candidates
+    likely = [candidate for candidate in others if candidate.evidence[-1] > 0]
+    return sorted(_apart([best, *likely]), key=lambda candidate: candidate.start)
+
+
+def alternatives(candidates: list[Candidate], attribute: str, knowledge: Knowledge, decoding: Decoding) -> list[Span]:
+    """Rival answers, best first. Each has the best one's confidence, scaled by its odds against the best."""
+    best, *others = _apart(candidates)
+    spans = [to_span(best, attribute, knowledge, decoding)]
+    left = 1 - spans[0].confidence
+    for candidate in others:
+        confidence = max(min(spans[0].confidence * math.exp(candidate.gain - best.gain), left), 0)
+        spans.append(replace(to_span(candidate, attribute, knowledge, decoding), confidence=round(confidence, 4)))
+        left -= confidence
+    return spans
+
+
+def _apart(candidates: list[Candidate]) -> list[Candidate]:
+    """Those that neither overlap nor repeat an earlier one."""
     kept: dict[str, Candidate] = {}
     taken: set[int] = set()
     for candidate in candidates:
         covered = range(candidate.start, candidate.end)
-        if not kept or (candidate.evidence[-1] > 0 and taken.isdisjoint(covered)):
+        if taken.isdisjoint(covered):
             kept.setdefault(candidate.document.key(candidate.start, candidate.end), candidate)
             taken.update(covered)
-    return sorted(kept.values(), key=lambda candidate: candidate.start)
+    return list(kept.values())
 
 
 def to_span(candidate: Candidate, attribute: str, knowledge: Knowledge, decoding: Decoding) -> Span:
     document = candidate.document
     cleaned = document.text[candidate.start : candidate.end]
     value = knowledge.spelling(attribute, document.key(candidate.start, candidate.end))
-    ending = ending_size(cleaned, value) if value else 0
+    ending = ending_size(cleaned, value) if value and len(cleaned) > len(value) else 0
     field, start, end = document.trace(candidate.start, candidate.end - ending)
     text = field.original[start:end]
     if value is None:
         value = text if text.isprintable() and "<" not in text and "&" not in text else cleaned
-    logit = sum(map(float.__mul__, decoding.calibration, candidate.evidence))
+    logit = sum(map(mul, decoding.calibration, candidate.evidence))
     return Span(text, start, end, field.name, value, round(0.5 + 0.5 * math.tanh(logit / 2), 4))

@@ -1,51 +1,37 @@
 """The public face of the runtime."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
-from numbers import Integral, Real
+from numbers import Integral
 from os import PathLike
 from typing import Self, TypeAlias, TypeVar
 
-from runtime.decoding import MOST_VALUES, Decoding, decode, distinct, to_span
+from runtime.decoding import MOST_VALUES
+from runtime.engine import Engine, Found, Job, Wish, checked_wish, firsts, ranked_wish
 from runtime.errors import InputError
 from runtime.folder import Folder
 from runtime.lexicon import Lexicon
 from runtime.readers import READERS
-from runtime.readers.base import Ask
-from runtime.sessions import Device, Sessions
+from runtime.sessions import Device, open_sessions
 from runtime.span import Span
 from runtime.streaming import available_cores, map_chunks
-from runtime.text.document import Text, named_fields
+from runtime.text.document import Text
 
 Attributes: TypeAlias = Iterable[str] | None
-# The work that one thread takes at a time, in characters of text.
-_CHUNK = {"cpu": 3_000, "cuda": 100_000}
-_ATTRIBUTE_WEIGHT = 4
+_CUDA_THREADS = 3
 _First = TypeVar("_First")
 _Second = TypeVar("_Second")
 
 
-@dataclass(frozen=True, slots=True)
-class _Job:
-    text: Text
-    names: Mapping[str, str]
-    """Each attribute as the caller spelled it, and as the model does."""
-
-    def weight(self) -> int:
-        return 16 + sum(len(part) for _, part in named_fields(self.text)) + _ATTRIBUTE_WEIGHT * len(self.names)
-
-
 class Extractor:
-    """Finds attribute values in texts. One instance may serve many threads."""
+    """Finds attribute values in texts. One instance may serve many threads, survives a fork, and pickles."""
 
-    def __init__(self, lexicon: Lexicon, sessions: Sessions, decoding: Decoding, threads: int) -> None:
-        self._lexicon = lexicon
-        self._sessions = sessions
-        self._decoding = decoding
+    def __init__(self, engine: Engine, threads: int | None = None) -> None:
+        self.engine = engine
+        """For this package's own tools, like `lexicon`, `stream` and the methods that make jobs. Not a stable interface."""
+        self._lexicon = engine.lexicon
         self._threads = threads
-        self._reader = READERS[lexicon.settings.reader](lexicon, sessions)
 
     @classmethod
     def load(cls, path: str | PathLike[str], device: str = "auto", threads: int | None = None) -> Self:
@@ -54,8 +40,8 @@ class Extractor:
             raise InputError(f"threads must be a whole number from 1 up, or None, not {threads!r}.")
         folder = Folder.open(path, "model folder")
         names = READERS[folder.manifest.settings.reader].graph_names
-        sessions = Sessions.open(names, folder.verified_path, device)
-        return cls(folder.lexicon(), sessions, folder.manifest.decoding, threads or available_cores())
+        sessions = open_sessions(names, folder.verified_path, device)
+        return cls(Engine(folder.lexicon(), sessions, folder.manifest.decoding), threads)
 
     @property
     def attributes(self) -> list[str]:
@@ -70,11 +56,15 @@ class Extractor:
     @property
     def device(self) -> Device:
         """Where it really runs."""
-        return self._sessions.device
+        return self.engine.sessions.device
+
+    @property
+    def threads(self) -> int:
+        """How many threads a stream uses. On CUDA, some tokenise and decode while another waits for the device."""
+        return self._threads or (available_cores() if self.device == "cpu" else _CUDA_THREADS)
 
     @property
     def lexicon(self) -> Lexicon:
-        """The model's names and knowledge, for this package's own tools. Not a stable interface."""
         return self._lexicon
 
     def with_values(self, values: Mapping[str, Iterable[str]]) -> Self:
@@ -82,7 +72,8 @@ class Extractor:
 
         An attribute has a list of values, or a mapping from each value to its aliases.
         """
-        return type(self)(self._lexicon.with_values(values), self._sessions, self._decoding, self._threads)
+        engine = Engine(self._lexicon.with_values(values), self.engine.sessions, self.engine.decoding)
+        return type(self)(engine, self._threads)
 
     def extract(
         self,
@@ -93,8 +84,7 @@ class Extractor:
         min_confidence: float = 0,
     ) -> dict[str, Span | None]:
         """The value of each of `attributes`, else of the category's attributes, else of all known ones."""
-        job = _Job(text, self._names(attributes, category))
-        return _firsts(self._work([job], 1, _checked(min_confidence))[0])
+        return firsts(self.engine.work([self.job(text, attributes, category)], checked_wish(1, min_confidence))[0])
 
     def extract_all(
         self,
@@ -105,8 +95,7 @@ class Extractor:
         min_confidence: float = 0,
     ) -> dict[str, list[Span]]:
         """Like `extract`, with every distinct value of each attribute, in the order of the text."""
-        job = _Job(text, self._names(attributes, category))
-        return self._work([job], MOST_VALUES, _checked(min_confidence))[0]
+        return self.engine.work([self.job(text, attributes, category)], checked_wish(MOST_VALUES, min_confidence))[0]
 
     def extract_many(
         self,
@@ -117,7 +106,7 @@ class Extractor:
         min_confidence: float = 0,
     ) -> Iterator[dict[str, Span | None]]:
         """`extract` for each text, lazily and in order. `categories` has one entry for each text."""
-        return map(_firsts, self._stream(self._jobs(texts, attributes, categories), 1, min_confidence))
+        return map(firsts, self.stream(self.jobs(texts, attributes, categories), checked_wish(1, min_confidence)))
 
     def extract_all_many(
         self,
@@ -128,25 +117,53 @@ class Extractor:
         min_confidence: float = 0,
     ) -> Iterator[dict[str, list[Span]]]:
         """`extract_all` for each text, lazily and in order."""
-        return self._stream(self._jobs(texts, attributes, categories), MOST_VALUES, min_confidence)
+        return self.stream(self.jobs(texts, attributes, categories), checked_wish(MOST_VALUES, min_confidence))
 
     def extract_each(
         self, requests: Iterable[tuple[Text, Attributes]], *, min_confidence: float = 0
     ) -> Iterator[dict[str, Span | None]]:
         """`extract` for each (text, attributes), lazily and in order."""
-        jobs = (_Job(text, self._names(attributes, None)) for text, attributes in map(_pair, requests))
-        return map(_firsts, self._stream(jobs, 1, min_confidence))
+        jobs = (self.job(text, attributes) for text, attributes in map(_pair, requests))
+        return map(firsts, self.stream(jobs, checked_wish(1, min_confidence)))
 
     def answer(self, question: str, text: Text, *, min_confidence: float = 0) -> Span | None:
-        """The span of `text` that answers `question`, which the model reads as an attribute's name."""
-        return self.extract(text, [question], min_confidence=min_confidence)[question]
+        """The span of `text` that answers `question`. A model of products reads it as an attribute's name."""
+        return firsts(self.engine.work([self.question_job(question, text)], checked_wish(1, min_confidence))[0])[
+            question
+        ]
 
     def answer_many(self, pairs: Iterable[tuple[str, Text]], *, min_confidence: float = 0) -> Iterator[Span | None]:
         """`answer` for each (question, text), lazily and in order."""
-        results = self.extract_each(
-            ((text, [question]) for question, text in map(_pair, pairs)), min_confidence=min_confidence
+        results = self.stream(self._question_jobs(pairs), checked_wish(1, min_confidence))
+        return (span for found in results for span in firsts(found).values())
+
+    def answer_top(self, question: str, text: Text, k: int = 5, *, min_confidence: float = 0) -> list[Span]:
+        """Up to `k` answers that neither overlap nor repeat each other, the best first."""
+        return self.engine.work([self.question_job(question, text)], ranked_wish(k, min_confidence))[0][question]
+
+    def answer_top_many(
+        self, pairs: Iterable[tuple[str, Text]], k: int = 5, *, min_confidence: float = 0
+    ) -> Iterator[list[Span]]:
+        """`answer_top` for each (question, text), lazily and in order."""
+        results = self.stream(self._question_jobs(pairs), ranked_wish(k, min_confidence))
+        return (spans for found in results for spans in found.values())
+
+    def job(self, text: Text, attributes: Attributes = None, category: str | None = None) -> Job:
+        return Job(text, self._names(attributes, category))
+
+    def question_job(self, question: str, text: Text) -> Job:
+        known = self._lexicon.schema.canonical(question)
+        return Job(text, {question: known}, are_questions=True)
+
+    def stream(self, jobs: Iterable[Job], wish: Wish) -> Iterator[Found]:
+        engine = self.engine
+        return map_chunks(
+            partial(engine.work, wish=wish), jobs, engine.weight, engine.sessions.chunk_weight, self.threads
         )
-        return (span for found in results for span in found.values())
+
+    def _question_jobs(self, pairs: Iterable[tuple[str, Text]]) -> Iterator[Job]:
+        _check_several(pairs, "pairs")
+        return (self.question_job(question, text) for question, text in map(_pair, pairs))
 
     def _names(self, attributes: Attributes, category: str | None) -> dict[str, str]:
         known = self._lexicon.schema.attributes_of(category)
@@ -155,54 +172,28 @@ class Extractor:
         _check_several(attributes, "attributes")
         return {name: self._lexicon.schema.canonical(name) for name in attributes}
 
-    def _jobs(
+    def jobs(
         self, texts: Iterable[Text], attributes: Attributes, categories: Iterable[str | None] | None
-    ) -> Iterator[_Job]:
+    ) -> Iterator[Job]:
         _check_several(texts, "texts")
         if isinstance(texts, Mapping):
             raise InputError("texts must be a list of texts. For one text with named fields, use extract.")
         names = self._names(attributes, None)
         if categories is None:
-            return map(_Job, texts, repeat(names))
+            return map(Job, texts, repeat(names))
         _check_several(categories, "categories")
 
-        def jobs() -> Iterator[_Job]:
+        def jobs() -> Iterator[Job]:
             rest = iter(categories)
             for text in texts:
                 if (category := next(rest, ...)) is ...:
                     raise InputError("There are more texts than categories. Give one for each text, or None.")
                 of_category = self._names(None, category)
-                yield _Job(text, of_category if attributes is None else names)
+                yield Job(text, of_category if attributes is None else names)
             if next(rest, ...) is not ...:
                 raise InputError("There are more categories than texts. Give one for each text.")
 
         return jobs()
-
-    def _stream(self, jobs: Iterable[_Job], most: int, min_confidence: float) -> Iterator[dict[str, list[Span]]]:
-        work = partial(self._work, most=most, min_confidence=_checked(min_confidence))
-        return map_chunks(work, jobs, _Job.weight, _CHUNK[self.device], self._threads)
-
-    def _work(self, jobs: list[_Job], most: int, min_confidence: float) -> list[dict[str, list[Span]]]:
-        lexicon, decoding = self._lexicon, self._decoding
-        asks = [
-            Ask(lexicon.windows(job.text) if job.names else [], list(dict.fromkeys(job.names.values()))) for job in jobs
-        ]
-        found = decode(self._reader.read(asks), decoding, lexicon.settings.longest_span, most)
-
-        def spans(index: int, attribute: str) -> list[Span]:
-            if not (candidates := found.get((index, attribute))):
-                return []
-            chosen = (
-                candidates[:1] if most == 1 or attribute in lexicon.settings.single_valued else distinct(candidates)
-            )
-            made = [to_span(candidate, attribute, lexicon.knowledge, decoding) for candidate in chosen]
-            return [span for span in made if span.confidence >= min_confidence]
-
-        return [{name: spans(index, known) for name, known in job.names.items()} for index, job in enumerate(jobs)]
-
-
-def _firsts(found: dict[str, list[Span]]) -> dict[str, Span | None]:
-    return {name: spans[0] if spans else None for name, spans in found.items()}
 
 
 def _check_several(argument: object, name: str) -> None:
@@ -214,9 +205,3 @@ def _pair(item: tuple[_First, _Second]) -> tuple[_First, _Second]:
     if not isinstance(item, tuple | list) or len(item) != 2:
         raise InputError(f"Expected a pair, not {item!r:.60}.")
     return item
-
-
-def _checked(min_confidence: float) -> float:
-    if not isinstance(min_confidence, Real) or not 0 <= float(min_confidence) <= 1:
-        raise InputError(f"min_confidence must be a number from 0 to 1, not {min_confidence!r}.")
-    return min_confidence

@@ -19,7 +19,7 @@ from runtime.schema import Schema
 from runtime.text.tokenizing import Tokenizer
 
 Kind: TypeAlias = Literal["model folder", "checkpoint"]
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 _Value = TypeVar("_Value")
 
@@ -64,12 +64,15 @@ class Folder:
         if manifest.kind != kind:
             hint = " Run ave-export on it first." if manifest.kind == "checkpoint" else ""
             raise ModelError(f"{path} is a {manifest.kind}, not a {kind}.{hint}")
-        return cls(path, manifest)
+        return cls(path.resolve(), manifest)
 
     def read(self, name: str) -> bytes:
         content = _read(self.path / name)
         if zlib.crc32(content) != self.manifest.checksums.get(name):
-            raise ModelError(f"{self.path / name} is damaged: its checksum is not the one in {MANIFEST}.")
+            raise ModelError(
+                f"{self.path / name} is damaged, or was replaced since the folder was opened: its checksum is not "
+                f"the one in {MANIFEST}."
+            )
         return content
 
     def verified_path(self, name: str) -> str:
@@ -83,7 +86,7 @@ class Folder:
         settings = self.manifest.settings
         return Lexicon(
             settings,
-            Tokenizer(self.read("tokenizer.json").decode(), settings.special_tokens),
+            Tokenizer(self.read("tokenizer.json").decode(), settings.special_tokens, bool(settings.questions)),
             Knowledge(self.decode("knowledge.json", Tables)),
             Schema(settings.attributes, settings.categories).with_attributes(self.manifest.added_attributes),
         )

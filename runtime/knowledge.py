@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import msgspec
 
@@ -15,6 +15,7 @@ from runtime.text.document import Document, value_key
 
 MAX_VALUE_CHARACTERS = 300
 _DIGIT = re.compile(r"\d")
+_ASCII_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 class Claim(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -51,7 +52,7 @@ class Tables(msgspec.Struct, frozen=True):
 
 
 def mask_digits(text: str) -> str:
-    return _DIGIT.sub("0", text)
+    return text.encode().translate(_ASCII_DIGITS).decode() if text.isascii() else _DIGIT.sub("0", text)
 
 
 class Knowledge:
@@ -63,8 +64,11 @@ class Knowledge:
         self._words = Matcher(self.tables.words)
         self._patterns = Matcher(self.tables.patterns)
 
-    def find_values(self, document: Document) -> list[Match]:
-        return self._values.find(document.text, document.boundaries, 0, len(document.text))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Knowledge, (self.tables,)
+
+    def find_values(self, document: Document, start: int = 0, end: int | None = None) -> list[Match]:
+        return self._values.find(document.text, document.boundaries, start, len(document.text) if end is None else end)
 
     def find(self, document: Document, start: int, end: int) -> Matches:
         """Everything known in a part of the document."""
@@ -79,6 +83,14 @@ class Knowledge:
     def spelling(self, attribute: str, key: str) -> str | None:
         claim = self.tables.values.get(key, {}).get(attribute)
         return claim.spelling if claim else None
+
+    def knows(self, attribute: str) -> bool:
+        """Whether the attribute has any values."""
+        return attribute in self._by_attribute
+
+    def examples(self, attribute: str) -> int:
+        """How many of the training labels of the attribute were in their texts."""
+        return sum(claim.labelled for claim in self._by_attribute.get(attribute, ()))
 
     def most_frequent(self, attribute: str, count: int) -> list[Claim]:
         """An attribute's values, the most frequent first, and otherwise in the order they came in."""

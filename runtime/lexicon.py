@@ -14,7 +14,24 @@ from runtime.text.tokenizing import SpecialTokens, Tokenizer
 from runtime.text.windows import Window, split_windows
 
 ReaderName: TypeAlias = Literal["once", "pair"]
+SyntaxForm: TypeAlias = Literal["encoder", "encoder-depth", "relations", "relations-unmasked"]
 _Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class QuestionForm(msgspec.Struct, frozen=True):
+    """The special tokens around a question and its text: `before question between text after`."""
+
+    before: tuple[int, ...]
+    between: tuple[int, ...]
+    after: tuple[int, ...]
+    text_segment: int
+
+
+class Syntax(msgspec.Struct, frozen=True):
+    form: SyntaxForm
+    parser: str
+    """The name of the spaCy pipeline."""
+    relations: tuple[str, ...]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,15 +42,22 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     window_tokens: _Count
     query_tokens: _Count
     longest_span: _Count
-    uses_knowledge: bool
-    fields: tuple[str, ...]
+    uses_knowledge: bool = False
+    fields: tuple[str, ...] = ()
     """The names of the text's fields, in the order they were trained in."""
-    attributes: tuple[str, ...]
-    single_valued: frozenset[str]
+    attributes: tuple[str, ...] = ()
+    single_valued: frozenset[str] = frozenset()
     """The attributes that no training text had two values of."""
-    categories: dict[str, tuple[str, ...]]
+    categories: dict[str, tuple[str, ...]] = {}
     overlapping: frozenset[tuple[str, str]] = frozenset()
     """The pairs of attributes, in both orders, whose values often share words of the text."""
+    share_trust: float = 1.5
+    """The weight with which the `once` head adds a known value's labelled share to its logits, outside training."""
+    name_similarity: dict[str, float] = {}
+    """The cosine between each attribute's name and its values, by the pretrained encoder. Low is ambiguous."""
+    questions: QuestionForm | None = None
+    """Set if the model was trained on questions."""
+    syntax: Syntax | None = None
 
     def __post_init__(self) -> None:
         if self.window_tokens < max(2 * self.longest_span, 4):

@@ -21,14 +21,17 @@ class Schema:
         for name in attributes:
             self._names.setdefault(fold_name(checked_name(name)), name)
         self.attributes = tuple(self._names.values())
+        self._exact = frozenset(self.attributes)
         self.categories = {category: tuple(names) for category, names in categories.items()}
         self._category_names = {fold_name(category): category for category in self.categories}
 
     def __contains__(self, name: str) -> bool:
-        return fold_name(name) in self._names
+        return name in self._exact or fold_name(name) in self._names
 
     def canonical(self, name: str) -> str:
         """The known spelling of an attribute's name, or the name itself."""
+        if type(name) is str and name in self._exact:
+            return name
         return self._names.get(fold_name(checked_name(name)), name)
 
     def canonical_category(self, category: str) -> str | None:
@@ -39,6 +42,8 @@ class Schema:
         """A category's attributes, or all of them for None."""
         if category is None:
             return self.attributes
+        if type(category) is str and category in self.categories:
+            return self.categories[category]
         if known := self.canonical_category(category):
             return self.categories[known]
         nearest = difflib.get_close_matches(fold_name(category)[:200], self._category_names, n=3, cutoff=0)

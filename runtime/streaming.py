@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,14 +33,14 @@ def map_chunks(
     budget: int,
     threads: int,
 ) -> Iterator[_Result]:
-    """Apply `work` to chunks that weigh about `budget`, at most two for each thread ahead of the consumer.
+    """Apply `work` to chunks that weigh up to about `budget`, at most two for each thread ahead of the consumer.
 
     If `items` raises, the results of the items before it come first. The threads end with the stream.
     """
     pending: deque[Future[list[_Result]]] = deque()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="ave")
     try:
-        for chunk in _chunks(items, weight, budget):
+        for chunk in _chunks(items, weight, _budgets(budget, threads)):
             if isinstance(chunk, Exception):
                 pending.append(Future())
                 pending[-1].set_exception(chunk)
@@ -53,16 +54,25 @@ def map_chunks(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _chunks(items: Iterable[_Item], weight: Callable[[_Item], int], budget: int) -> Iterator[list[_Item] | Exception]:
+def _budgets(budget: int, threads: int) -> Iterator[int]:
+    """The first chunks are small, so that a short stream has work for every thread and a first result soon."""
+    for share in (16, 8, 8, 4, 4, 2):
+        yield from repeat(budget // share, threads)
+    yield from repeat(budget)
+
+
+def _chunks(
+    items: Iterable[_Item], weight: Callable[[_Item], int], budgets: Iterator[int]
+) -> Iterator[list[_Item] | Exception]:
     chunk: list[_Item] = []
-    load = 0
+    load, budget = 0, next(budgets)
     try:
         for item in items:
             load += weight(item)
             chunk.append(item)
             if load >= budget:
                 yield chunk
-                chunk, load = [], 0
+                chunk, load, budget = [], 0, next(budgets)
     except Exception as error:
         yield chunk
         yield error

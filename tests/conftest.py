@@ -12,7 +12,9 @@ from export.demo import command as demo_command
 from export.demo.sample import sample_products
 from runtime import Extractor
 from tests.encoders import save_encoder
+from tests.questions import squad_json
 from train import command as train_command
+from train.dataset import STARTER
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -93,3 +95,33 @@ def either_model(request, tiny_run):
 @pytest.fixture(scope="session")
 def either_extractor(either_model):
     return Extractor.load(either_model, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def question_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "questions.json"
+    path.write_text(squad_json(300))
+    return path
+
+
+@pytest.fixture(scope="session")
+def question_run(tmp_path_factory, tiny_encoder, question_file):
+    """Like `tiny_run`, for questions, with more options for ave-train."""
+
+    @cache
+    def run(family="bert", *more):
+        folder = tmp_path_factory.mktemp("questions")
+        options = ["--encoder", tiny_encoder(family), "--learning-rate", 0.005, "--epochs", 30, *more]
+        assert train_command.main(list(map(str, [question_file, "--out", folder / "checkpoint", *options]))) == 0
+        assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0
+        return folder
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def hub_model(tmp_path_factory):
+    """A real model for SQuAD 2.0, imported."""
+    folder = tmp_path_factory.mktemp("imported") / "model"
+    assert export_command.main([STARTER, "--out", str(folder)]) == 0
+    return folder

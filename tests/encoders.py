@@ -16,7 +16,7 @@ CONFIGS = {
 CORPUS = [product.text for product in sample_products(300)] + ["abcdefghijklmnopqrstuvwxyz 赤いコットンシャツ :[]<>"]
 
 
-def make_tokenizer(kind):
+def make_tokenizer(kind, inputs=("input_ids", "attention_mask")):
     """WordPiece, byte-level BPE or Unigram, with the special tokens that each usually has."""
     names = ["[CLS]", "[PAD]", "[SEP]", "[UNK]"] if kind == "wordpiece" else ["<s>", "<pad>", "</s>", "<unk>"]
     options = {"vocab_size": 900, "special_tokens": names, "show_progress": False}
@@ -30,6 +30,7 @@ def make_tokenizer(kind):
         backend = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
         backend.normalizer, backend.pre_tokenizer = lower, split
         backend.add_special_tokens(names)
+        backend.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 0))
     elif kind == "bytes":
         backend = Tokenizer(models.BPE())
         backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -44,11 +45,12 @@ def make_tokenizer(kind):
     backend.enable_truncation(16)
     backend.enable_padding(length=16)
     roles = dict(zip(["cls_token", "pad_token", "sep_token", "unk_token"], names, strict=True))
-    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **roles)
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, model_input_names=list(inputs), **roles)
 
 
-def save_encoder(family, folder):
-    tokenizer = make_tokenizer("wordpiece" if family in ("bert", "distilbert") else "bytes")
+def save_encoder(family, folder, kind=transformers.AutoModel):
+    inputs = ["input_ids", "attention_mask", *["token_type_ids"] * (family == "bert")]
+    tokenizer = make_tokenizer("wordpiece" if family in ("bert", "distilbert") else "bytes", inputs)
     config = transformers.AutoConfig.for_model(
         family,
         vocab_size=len(tokenizer),
@@ -58,6 +60,6 @@ def save_encoder(family, folder):
         **CONFIGS[family],
     )
     torch.manual_seed(0)
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    kind.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

@@ -1,9 +1,11 @@
 """ave-train"""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import get_args
 
@@ -13,28 +15,32 @@ from runtime.catalogue.product import schema_of
 from runtime.catalogue.reading import read_catalogue
 from runtime.commands import shell
 from runtime.commands.shell import say
-from runtime.lexicon import ReaderName
-from train.dataset import Dataset, build_dataset, check_size
+from runtime.errors import DataError
+from runtime.lexicon import ReaderName, SyntaxForm
+from train.dataset import Dataset, build_dataset
+from train.questions.dataset import QuestionSet, build_question_set
 from train.recipe import PRESETS, Recipe, make_recipe
 from train.summary import summarise
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="ave-train", description="Learn attributes from labelled products.")
+    parser = argparse.ArgumentParser(prog="ave-train", description="Learn from labelled products, or from questions.")
     add = parser.add_argument
-    add("data", metavar="DATA", help="labelled products, or - for standard input")
+    add("data", metavar="DATA", help="labelled products or questions, or - for standard input")
     add("--out", type=Path, metavar="CHECKPOINT", help="the folder to write; run again to resume after a kill")
     add("--check", action="store_true", help="say what is in the data, and stop")
     add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
     add("--attributes", type=shell.names, metavar="A,B", help="learn only these")
     shell.add_column_options(parser)
     add("--preset", choices=PRESETS, default="fast", help="default: fast")
-    add("--encoder", metavar="NAME", help="a BERT-like Hugging Face model, by name or folder")
+    add("--encoder", metavar="NAME", help="a BERT-like Hugging Face model or QA checkpoint, by name or folder")
     add("--reader", choices=get_args(ReaderName), help=f"default: {Recipe.reader}")
     add("--seed", type=int, default=0, metavar="N")
     add("--epochs", type=shell.positive, metavar="N", help="default: by the size of the data")
     add("--learning-rate", type=shell.probability, metavar="R", help="the encoder's (default: the preset's)")
     add("--query-tokens", type=shell.positive, metavar="N", help="where the knowledge query is cut")
+    add("--syntax", choices=get_args(SyntaxForm), help="for questions: add the dependency-guided layer")
+    add("--parser", metavar="NAME", help=f"the spaCy pipeline of --syntax (default: {Recipe.parser})")
     off = parser.add_argument_group("switching off the papers' ideas").add_argument
     off("--no-knowledge", dest="knowledge", action="store_false", help="ask by the attribute's name alone")
     off("--no-knowledge-dropout", dest="knowledge_dropout", action="store_const", const=0.0)
@@ -44,37 +50,59 @@ def main(argv: Sequence[str] | None = None) -> int:
     def work(arguments: argparse.Namespace) -> None:
         if arguments.out is None and not arguments.check:
             parser.error("give --out CHECKPOINT, or --check")
-        _train(arguments)
+        with nullcontext() if _leads() else redirect_stdout(io.StringIO()):
+            _train(arguments)
 
     return shell.run(parser, work, argv)
 
 
 def _train(arguments: argparse.Namespace) -> None:
     catalogue = read_catalogue(arguments.data, shell.column_choice(arguments), arguments.attributes)
+    choices = {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__}
+    recipe = make_recipe(arguments.preset, questions=catalogue.questions is not None, **choices)
     dev = None
     if arguments.dev:
-        choice = shell.column_choice(arguments, schema_of(catalogue.products).attributes)
-        dev = read_catalogue(arguments.dev, choice).products
-    dataset = build_dataset(catalogue.products, dev, arguments.seed)
-    print(*catalogue.notes, summarise(dataset), sep="\n", flush=True)
-    check_size(dataset)
+        dev = read_catalogue(arguments.dev, shell.column_choice(arguments, schema_of(catalogue.products).attributes))
+        if (dev.questions is None) != (catalogue.questions is None):
+            raise DataError("One of DATA and --dev holds questions, and the other products.")
+    dataset: Dataset | QuestionSet
+    if catalogue.questions is None:
+        dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed)
+        summary = summarise(dataset)
+    else:
+        dataset = build_question_set(catalogue.questions, dev.questions if dev else None, arguments.seed)
+        summary = dataset.summary()
+    print(*catalogue.notes, summary, sep="\n", flush=True)
+    dataset.check_size()
     if not arguments.check:
-        choices = {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__}
-        train_with_progress(dataset, make_recipe(arguments.preset, **choices), arguments.out)
+        train_with_progress(dataset, recipe, arguments.out)
         print(f"Next: ave-export {arguments.out} --out model")
 
 
-def train_with_progress(dataset: Dataset, recipe: Recipe, out: Path) -> None:
-    # transformers reports the unused pre-training head of every encoder as a problem.
+def quieten_transformers() -> None:
+    # It reports the unused pre-training head of every encoder as a problem.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
+
+
+def _leads() -> bool:
+    """Of the processes that `torchrun` or `accelerate launch` starts, the first speaks."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def train_with_progress(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path) -> None:
+    quieten_transformers()
     from train.fitting import Report
     from train.training import train
 
     print(f"\nTraining the {recipe.reader} reader on {recipe.encoder}.", flush=True)
-    with tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}", disable=None) as bar:
+    with tqdm(
+        total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}", disable=None if _leads() else True
+    ) as bar:
 
         def show(report: Report) -> None:
+            if not _leads():
+                return
             if report.resumed:
                 say(f"Resuming in epoch {report.epoch}.")
                 bar.initial = bar.n = report.done

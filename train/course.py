@@ -1,5 +1,6 @@
 """What the network is shown: each epoch's batches, and the held-out rows that it is judged on."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -7,15 +8,15 @@ from random import Random
 import numpy as np
 
 from runtime.catalogue.labels import Labelled
-from runtime.evaluation.tuning import Cell, HeldOutRow
+from runtime.evaluation.tuning import Cell, HeldOutRow, held_text
 from runtime.lexicon import Lexicon, Settings
 from runtime.readers.base import batch_by_tokens
-from runtime.text.document import named_fields
 from train.augmentation import Augmenter
 from train.blanks import Blanks
 from train.counting import overlapping_attributes
 from train.dataset import Dataset
 from train.encoder import Pretrained
+from train.name_similarity import name_similarity
 from train.readers import Network
 from train.recipe import Recipe
 from train.targets import Lesson, make_lessons
@@ -27,6 +28,9 @@ _MIN_ABSENT_SHARE = 0.1
 _ERASE_RATE_WITH_NO_ABSENT = 0.2
 _USUAL_PRODUCTS = 1200
 _FEWEST_STEPS_PER_EPOCH = 20
+# The encoder learns its training texts by heart, so the head trusts the counts less than they deserve on new texts.
+# But a blank hides the times that a value was not the attribute's, so with many blanks they deserve no more.
+_SHARE_TRUST = 1.5
 
 
 def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Lexicon:
@@ -52,8 +56,28 @@ def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Le
         single_valued=frozenset(dataset.schema.attributes) - several,
         categories=dataset.schema.categories,
         overlapping=overlapping_attributes(dataset.train),
+        share_trust=_SHARE_TRUST * _filled_share(dataset) ** 2,
+        name_similarity=name_similarity(dataset.schema.attributes, dataset.knowledge, pretrained),
     )
     return Lexicon(settings, tokenizer, dataset.knowledge, dataset.schema)
+
+
+def _filled_share(dataset: Dataset) -> float:
+    """Of the cells of the products that have any label."""
+    taught = [item for item in dataset.train if item.cells]
+    asked = sum(len(dataset.schema.attributes_of(item.product.category)) for item in taught)
+    return sum(len(item.cells) for item in taught) / max(asked, 1)
+
+
+def shuffled_batches(portions: Iterable[tuple[Lesson, int]], recipe: Recipe, random: Random) -> list[list[Lesson]]:
+    """Batches of like length, in random order, from lessons with their lengths."""
+    mixed = list(portions)
+    random.shuffle(mixed)
+    # Lengths are rounded up, or a batch would hold the one attribute whose query has that length.
+    grain = max(recipe.batch_tokens // 128, 1)
+    batches = list(batch_by_tokens(mixed, lambda it: -(-it[1] // grain) * grain, recipe.batch_tokens))
+    random.shuffle(batches)
+    return [[lesson for lesson, _ in batch] for batch in batches]
 
 
 class Course:
@@ -81,7 +105,6 @@ class Course:
         return max(round(self._recipe.usual_epochs * max(by_products, by_steps)), 1)
 
     def batches(self, epoch: int) -> list[list[Lesson]]:
-        """Batches of like length, in random order."""
         recipe, random = self._recipe, Random(f"{self._recipe.seed}/{epoch}")
         portions = []
         for original in self._taught:
@@ -95,18 +118,15 @@ class Course:
                 rates = {name: recipe.blank_weight * self._blanks.fill_rates[name] for name in blanks}
                 for lesson in make_lessons(item, rates, self._network.lexicon):
                     portions += self._network.portions(replace(lesson, listed=listed))
-        random.shuffle(portions)
-        # Lengths are rounded up, or a batch would hold the one attribute whose query has that length.
-        grain = max(recipe.batch_tokens // 128, 1)
-        batches = list(batch_by_tokens(portions, lambda it: -(-it[1] // grain) * grain, recipe.batch_tokens))
-        random.shuffle(batches)
-        return [[lesson for lesson, _ in batch] for batch in batches]
+        return shuffled_batches(portions, recipe, random)
 
     @cached_property
     def held_out(self) -> list[HeldOutRow]:
         """The dev rows with their blanks. If hardly any could be absent, copies with a value erased as well."""
         random = Random(self._recipe.seed)
-        rows = [self._held_out_row(item, _HELD_OUT_BLANKS, random) for item in self._dataset.dev]
+        rows = [
+            self._held_out_row(item, _HELD_OUT_BLANKS * bool(self._recipe.blanks), random) for item in self._dataset.dev
+        ]
         if self._lacks_absent:
             for item in self._dataset.dev:
                 erased = self._augmenter.erase_value(item, random)
@@ -120,6 +140,7 @@ class Course:
             name: tuple(value.spelling for value in cell) for name, cell in item.cells.items()
         }
         gold |= dict.fromkeys(self._blanks.sample(item, blanks, random))
-        cells = tuple(Cell(name, values, self._blanks.fill_rates.get(name, 1.0)) for name, values in gold.items())
-        text = item.product.text
-        return HeldOutRow(text if isinstance(text, str) else {str(k): v for k, v in named_fields(text)}, cells)
+        # A run that asks for no blanks takes its labels to be complete.
+        rates = self._blanks.fill_rates if self._recipe.blanks else {}
+        cells = tuple(Cell(name, values, rates.get(name, 1.0)) for name, values in gold.items())
+        return HeldOutRow(held_text(item.product.text), cells)

@@ -14,6 +14,7 @@ from train.counting import count_knowledge, list_values
 
 MIN_LABELS = 30
 MIN_PRODUCTS = 10
+STARTER = "deepset/tinyroberta-squad2"
 _DEV_SHARE = 0.1
 _DEV_LIMITS = (2, 1000)
 
@@ -27,6 +28,22 @@ class Dataset:
     knowledge: Knowledge
     """Counted on `train` alone."""
     dev_was_given: bool
+
+    def check_size(self) -> None:
+        """Refuse data that is too small to learn from."""
+        items = self.train if self.dev_was_given else self.train + self.dev
+        counts = [sum(map(bool, item.cells.values())) for item in items]
+        labels, products = sum(counts), sum(map(bool, counts))
+        if labels < MIN_LABELS or products < MIN_PRODUCTS:
+            where = " outside the dev file's texts" if self.dev_was_given else ""
+            raise DataError(
+                f"Too few usable labels: {labels} in {products} products{where}. Training needs at least "
+                f"{MIN_LABELS} in at least {MIN_PRODUCTS} products. A label is usable if its value is in the text. "
+                f"With no labels, start from a model for questions: ave-export {STARTER} --out model, then "
+                "ave-extract with --attributes or --values."
+            )
+        if not any(any(item.cells.values()) for item in self.dev):
+            raise DataError("The dev file has no label whose value is in its text.")
 
 
 def build_dataset(products: Sequence[Product], dev: Sequence[Product] | None = None, seed: int = 0) -> Dataset:
@@ -47,21 +64,6 @@ def build_dataset(products: Sequence[Product], dev: Sequence[Product] | None = N
         held_out = {_identity(item) for item in held}
     train = [item for item in catalogue if _identity(item) not in held_out]
     return Dataset(schema, fields, train, held, count_knowledge(train), dev is not None)
-
-
-def check_size(dataset: Dataset) -> None:
-    """Refuse data that is too small to learn from."""
-    items = dataset.train if dataset.dev_was_given else dataset.train + dataset.dev
-    counts = [sum(map(bool, item.cells.values())) for item in items]
-    labels, products = sum(counts), sum(map(bool, counts))
-    if labels < MIN_LABELS or products < MIN_PRODUCTS:
-        where = " outside the dev file's texts" if dataset.dev_was_given else ""
-        raise DataError(
-            f"Too few usable labels: {labels} in {products} products{where}. Training needs at least "
-            f"{MIN_LABELS} in at least {MIN_PRODUCTS} products. A label is usable if its value is in the text."
-        )
-    if not any(any(item.cells.values()) for item in dataset.dev):
-        raise DataError("The dev file has no label whose value is in its text.")
 
 
 def _identity(item: Labelled) -> str:

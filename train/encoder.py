@@ -1,13 +1,17 @@
-"""A Hugging Face encoder and its tokenizer, with the two knowledge tokens added."""
+"""A Hugging Face encoder and its tokenizer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
-from torch import Tensor
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, AutoTokenizer, PreTrainedModel
 
 from runtime.errors import ModelError
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
+from train.cpu_attention import lighten_attention
 
 _KNOWLEDGE_TOKENS = {"[SEEN]": " seen", "[UNSEEN]": " unseen"}
 _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
@@ -22,18 +26,12 @@ class Pretrained:
 
 
 def load_pretrained(name: str) -> Pretrained:
-    try:
-        words = AutoTokenizer.from_pretrained(name)
-        config = AutoConfig.from_pretrained(name)
-        # On the CPU, dropout inside attention and PyTorch's fused attention cost up to two fifths of a step.
-        config.update({key: 0.0 for key in _ATTENTION_DROPOUTS if hasattr(config, key)})
-        attention = None if torch.cuda.is_available() else "eager"
-        encoder = AutoModel.from_pretrained(name, config=config, dtype=torch.float32, attn_implementation=attention)
-    except (OSError, ValueError) as error:
-        raise ModelError(f"Cannot load the encoder {name!r}: {error}") from error
-    ids = [words.cls_token_id, words.sep_token_id, words.pad_token_id, words.unk_token_id]
-    if None in ids or not words.is_fast:
-        raise ModelError(f"{name!r} is not BERT-like: it needs a fast tokenizer with CLS, SEP, PAD and UNK tokens.")
+    """For products: with the two knowledge tokens added."""
+    words, config = load_words(name)
+    with loading(name):
+        encoder = AutoModel.from_pretrained(name, **_options(config))
+    lighten_attention(encoder)
+    ids = special_ids(words)
     words.add_tokens(list(_KNOWLEDGE_TOKENS), special_tokens=True)
     if len(words) > encoder.config.vocab_size:
         encoder.resize_token_embeddings(len(words), mean_resizing=False)
@@ -42,8 +40,58 @@ def load_pretrained(name: str) -> Pretrained:
         ids.append(words.convert_tokens_to_ids(token))
         vectors[ids[-1]] = vectors[words.encode(meaning, add_special_tokens=False)].mean(0)
     tokenizer = Tokenizer(words.backend_tokenizer.to_str(), SpecialTokens(*ids))
+    return Pretrained(without_pooler(encoder), tokenizer, positions(config))
+
+
+def load_for_questions(name: str, config: Any) -> tuple[PreTrainedModel, nn.Linear | None]:
+    """The encoder, and its start and end head if it was trained on questions."""
+    with loading(name):
+        model, report = AutoModelForQuestionAnswering.from_pretrained(
+            name, output_loading_info=True, **_options(config)
+        )
+    encoder, head = without_pooler(model.base_model), getattr(model, "qa_outputs", None)
+    others = {id(weight) for weight in model.parameters()} - {id(weight) for weight in encoder.parameters()}
+    if not isinstance(head, nn.Linear) or head.out_features != 2 or len(others) > 2:
+        raise ModelError(f"{name!r} is not BERT-like: its head is not one linear layer of start and end logits.")
+    lighten_attention(encoder)
+    return encoder, None if report["missing_keys"] else head
+
+
+def load_words(name: str) -> tuple[Any, Any]:
+    """The tokenizer and the configuration of a BERT-like model."""
+    with loading(name):
+        config, words = AutoConfig.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    if None in special_ids(words) or not words.is_fast or config.is_encoder_decoder or not positions(config) > 0:
+        raise ModelError(
+            f"{name!r} is not BERT-like: it must be an encoder, with a fast tokenizer that has CLS, SEP, PAD and UNK."
+        )
+    if len(words) <= len(words.all_special_ids):
+        raise ModelError(f"{name!r} has no tokenizer files, such as tokenizer.json.")
+    return words, config
+
+
+def special_ids(words: Any) -> list[Any]:
+    return [words.cls_token_id, words.sep_token_id, words.pad_token_id, words.unk_token_id]
+
+
+def positions(config: Any) -> int:
     # RoBERTa keeps its first two positions for padding.
-    return Pretrained(without_pooler(encoder), tokenizer, encoder.config.max_position_embeddings - 2)
+    return int(getattr(config, "max_position_embeddings", 0)) - 2
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub, transformers and safetensors each have errors of their own.
+        raise ModelError(f"Cannot load the model {name!r}: {error}") from error
+
+
+def _options(config: Any) -> dict[str, Any]:
+    # On the CPU, dropout inside attention and PyTorch's fused attention cost up to two fifths of a step.
+    config.update({key: 0.0 for key in _ATTENTION_DROPOUTS if hasattr(config, key)})
+    attention = None if torch.cuda.is_available() else "eager"
+    return {"config": config, "dtype": torch.float32, "attn_implementation": attention}
 
 
 def without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
+from typing import Protocol
 
 import torch
 from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
 from torch import Tensor
 
 from runtime.decoding import Decoding
-from runtime.evaluation.tuning import Trial, tune
-from train.course import Course
-from train.dt_loss import dt_loss
+from runtime.evaluation.tuning import HeldOutRow, Trial, tune
 from train.readers import Network
 from train.readers.base import SAVE_STEPS
 from train.recipe import Recipe
@@ -24,6 +24,18 @@ _WARMUP = 0.08
 _SAVE_SECONDS = 20
 _MAX_SAVING_SHARE = 0.02
 _MAX_EVALUATIONS = 8
+
+
+class Syllabus(Protocol):
+    """What a network is shown and judged on."""
+
+    @property
+    def epochs(self) -> int: ...
+
+    @property
+    def held_out(self) -> list[HeldOutRow]: ...
+
+    def batches(self, epoch: int) -> list[list[Lesson]]: ...
 
 
 @dataclass(frozen=True)
@@ -48,24 +60,41 @@ class _Position:
 
 
 class Fitting:
-    """One run. It saves itself to `state_file` as it goes, and continues from that file if it exists."""
+    """One run. It saves itself to `state_file` as it goes, and continues from that file if it exists.
 
-    def __init__(self, network: Network, course: Course, recipe: Recipe, state_file: Path | None) -> None:
+    Under `torchrun` or `accelerate launch`, each process takes a batch of its own at each step.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        course: Syllabus,
+        recipe: Recipe,
+        state_file: Path | None,
+        decoding: Decoding | None = None,
+    ) -> None:
+        self._decoding = decoding or default_decoding(recipe)
         self._course = course
         self._recipe = recipe
         self._state_file = state_file
         self._network = network
-        self._accelerator = Accelerator(mixed_precision=_precision())
+        on_cpu = not (torch.cuda.is_available() or torch.backends.mps.is_available())
+        self._accelerator = Accelerator(mixed_precision=_precision(), cpu=on_cpu)
+        self._rank, self._processes = self._accelerator.process_index, self._accelerator.num_processes
+        self.leads = self._rank == 0
+        """Whether this is the process that writes files."""
         network.to(self._accelerator.device)
         pretrained = set(network.encoder.parameters())
         trained = [weight for weight in network.parameters() if weight.requires_grad]
-        self._rates = (recipe.learning_rate, recipe.head_learning_rate)
+        # Adam's rate grows with the root of the batch.
+        self._rates = [rate * math.sqrt(self._processes) for rate in (recipe.learning_rate, recipe.head_learning_rate)]
         groups = [{"params": [w for w in trained if (w in pretrained) == old]} for old in (True, False)]
         self._optimizer = self._accelerator.prepare(torch.optim.AdamW(groups, fused=True))
         self._at = _Position()
         self._next_save = time.monotonic() + _SAVE_SECONDS
-        if state_file and state_file.exists():
-            state = torch.load(state_file, map_location="cpu", weights_only=True)
+        resumes = self.leads and state_file and state_file.exists()
+        saved = [torch.load(str(state_file), map_location="cpu", weights_only=True) if resumes else None]
+        if state := broadcast_object_list(saved)[0]:
             network.load_state_dict(state["network"])
             self._optimizer.load_state_dict(state["optimizer"])
             self._at = _Position(**state["position"])
@@ -81,10 +110,11 @@ class Fitting:
             while at.batch < len(batches):
                 if at.step % SAVE_STEPS == 0:
                     self._save()
-                done = (at.epoch + (at.batch + 0.5) / len(batches)) / epochs
-                loss = self._step(batches[at.batch], done)
+                middle = (at.batch + min(at.batch + self._processes, len(batches))) / 2
+                done = (at.epoch + middle / len(batches)) / epochs
+                loss = self._step(batches[(at.batch + self._rank) % len(batches)], done)
                 report(Report(at.epoch + 1, epochs, done, loss, resumed=0 < first_step == at.step))
-                at.batch += 1
+                at.batch += self._processes
                 at.step += 1
             at.epoch, at.batch = at.epoch + 1, 0
             # A small dev set would at times prefer a half-trained epoch by chance, so only the later ones compete.
@@ -92,27 +122,36 @@ class Fitting:
                 report(Report(at.epoch, epochs, at.epoch / epochs, loss, self._evaluate()))
         self._network.load_state_dict(at.best_weights)
         self._network.cpu().eval()
+        self._accelerator.end_training()
         return at.best_f1
 
     def _step(self, lessons: list[Lesson], done: float) -> float:
-        recipe, random = self._recipe, Random(f"{self._recipe.seed}/step {self._at.step}")
+        recipe = self._recipe
+        random = Random(f"{recipe.seed}/step {self._at.step * self._processes + self._rank}")
         torch.manual_seed(random.getrandbits(63))
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * min(done / _WARMUP, (1 - done) / (1 - _WARMUP))
         with self._accelerator.autocast():
             logits, rows = self._network(lessons, recipe, random, self._at.step)
-        targets, sizes = [target for _, target in rows], [len(lesson.window.ids) for lesson, _ in rows]
-        loss = dt_loss(logits, targets, sizes, recipe.inside_weight if recipe.dt_loss else 0)
+        loss = self._network.loss(logits, rows, recipe)
         self._accelerator.backward(loss)
+        if self._processes > 1:
+            self._average_gradients()
         self._accelerator.clip_grad_norm_(self._network.parameters(), 1.0)
         self._optimizer.step()
         self._optimizer.zero_grad()
         return loss.item()
 
+    def _average_gradients(self) -> None:
+        gradients = [weight.grad for weight in self._network.parameters() if weight.grad is not None]
+        mean = self._accelerator.reduce(torch.cat([gradient.flatten() for gradient in gradients]), "mean")
+        for gradient, part in zip(gradients, mean.split([gradient.numel() for gradient in gradients]), strict=True):
+            gradient.copy_(part.view_as(gradient))
+
     def _evaluate(self) -> float:
         with self._accelerator.autocast():
             trial = Trial(self._network.lexicon, self._network.eval(), self._course.held_out)
-        f1 = trial.f1(tune(trial, default_decoding(self._recipe)))
+        f1 = trial.f1(tune(trial, self._decoding))
         if f1 >= self._at.best_f1:
             self._at.best_f1 = f1
             weights = self._network.state_dict()
@@ -121,7 +160,7 @@ class Fitting:
 
     def _save(self) -> None:
         started = time.monotonic()
-        if self._state_file is None or started < self._next_save:
+        if self._state_file is None or not self.leads or started < self._next_save:
             return
         state = {"network": self._network.state_dict(), "optimizer": self._optimizer.state_dict()}
         draft = self._state_file.with_suffix(".draft")

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from runtime.lexicon import ReaderName
+from runtime.errors import InputError
+from runtime.lexicon import ReaderName, SyntaxForm
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,8 @@ class Recipe:
     inside_weight: float = 2.0
     """λb. The start and end losses weigh 1/3 each."""
     query_tokens: int = 24
+    syntax: SyntaxForm | None = None
+    parser: str = "en_core_web_sm"
 
     # Derived examples: the chance of each, for each product in each epoch
     swap_rate: float = 0.5
@@ -55,9 +58,25 @@ _PAIR: dict[str, Any] = {
     "usual_epochs": 4,
     "batch_tokens": 2048,
 }
+QUESTION_TOKENS = 128
+_QUESTIONS: dict[str, Any] = _PAIR | {
+    "reader": "pair",
+    "query_tokens": QUESTION_TOKENS,
+    "usual_epochs": 3,
+    "head_learning_rate": 5e-4,
+}
+# The paper's rate, for an encoder that may be large or already trained on questions.
+_GENTLE_RATE = 5e-5
 
 
-def make_recipe(preset: str = "fast", **choices: Any) -> Recipe:
-    """A preset, adapted to the reader, with the choices that are not None on top."""
+def make_recipe(preset: str = "fast", *, questions: bool = False, **choices: Any) -> Recipe:
+    """A preset, adapted to the reader and the kind of data, with the choices that are not None on top."""
     chosen = {name: value for name, value in choices.items() if value is not None}
-    return replace(PRESETS[preset], **{**(_PAIR if chosen.get("reader") == "pair" else {}), **chosen})
+    if not questions:
+        if "syntax" in chosen:
+            raise InputError("The syntax layer is for questions. Titles are not sentences that a parser can read.")
+        return replace(PRESETS[preset], **{**(_PAIR if chosen.get("reader") == "pair" else {}), **chosen})
+    if chosen.get("reader") == "once":
+        raise InputError("Questions need the pair reader.")
+    gentle: dict[str, Any] = {"learning_rate": _GENTLE_RATE} if "encoder" in chosen or preset != "fast" else {}
+    return replace(PRESETS[preset], **(_QUESTIONS | gentle | chosen))

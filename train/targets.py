@@ -45,9 +45,11 @@ def token_span(window: Window, start: int, end: int, longest: int) -> tuple[int,
     return None
 
 
-def make_lessons(labelled: Labelled, blanks: Mapping[str, float], lexicon: Lexicon) -> list[Lesson]:
+def make_lessons(
+    labelled: Labelled, blanks: Mapping[str, float], lexicon: Lexicon, windows: Sequence[Window] = ()
+) -> list[Lesson]:
     """A lesson for each window. `blanks` gives the fill rate of each blank attribute to ask for."""
-    windows = lexicon.document_windows(labelled.document)
+    windows = windows or lexicon.document_windows(labelled.document)
     longest = lexicon.settings.longest_span
     rows = [[_target(window, name, cell, longest) for name, cell in labelled.cells.items()] for window in windows]
     # A value that no span can spell is left out, since it is neither an answer nor absent.

@@ -53,7 +53,7 @@ class ColumnChoice:
 
     def _is_header(self, cells: Sequence[str]) -> bool:
         """Whether a row holds the name of a text column."""
-        wanted = {plain(name) for name in self.text} or {"text", *_TITLES, *_DESCRIPTIONS}
+        wanted = {plain(name) for name in self.text} or {"text", "context", *_TITLES, *_DESCRIPTIONS}
         return not wanted.isdisjoint(map(plain, cells))
 
     def text_columns(self, columns: Sequence[str]) -> list[str]:

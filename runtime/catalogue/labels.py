@@ -1,7 +1,7 @@
 """Where a product's labels stand in its text, and what it means when they do not."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from runtime._matcher import Matcher
@@ -43,20 +43,25 @@ def locate_labels(product: Product, knowledge: Knowledge, order: Sequence[str] =
     Then nobody can tell which is wrong, and the label is unknown.
     """
     document = read_document(product.text, order)
-    keys = {attribute: label_keys(values) for attribute, values in product.labels.items()}
+    held = held_attributes(document, knowledge)
+    found = label_places(product.labels, document)
+    cells = {name: cell for name, cell in found.items() if cell or not product.labels[name] or name not in held}
+    return Labelled(product, document, cells)
+
+
+def label_places(labels: Mapping[str, Sequence[str]], document: Document) -> dict[str, tuple[Located, ...]]:
+    """Of each attribute, the values that are in the text."""
+    keys = {attribute: label_keys(values) for attribute, values in labels.items()}
     forms = {key: [key, *inflections(key)] for spellings in keys.values() for key in spellings}
     matcher = Matcher({form: True for choices in forms.values() for form in choices})
     places = defaultdict(list)
     for start, end, key, _ in matcher.find(document.text, document.boundaries, 0, len(document.text)):
         places[key].append((start, end))
-    held = held_attributes(document, knowledge)
     cells = {}
     for attribute, spellings in keys.items():
         present = {next((form for form in forms[key] if form in places), ""): spellings[key] for key in spellings}
-        found = [Located(value, form, tuple(places[form])) for form, value in present.items() if form]
-        if found or not product.labels[attribute] or attribute not in held:
-            cells[attribute] = tuple(found)
-    return Labelled(product, document, cells)
+        cells[attribute] = tuple(Located(value, form, tuple(places[form])) for form, value in present.items() if form)
+    return cells
 
 
 def held_attributes(document: Document, knowledge: Knowledge) -> set[str]:

@@ -1,19 +1,23 @@
-"""A file of labelled products, for training and evaluating."""
+"""A file of labelled products or questions, for training and evaluating."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from runtime.catalogue.attribute_choice import reasons_to_leave
 from runtime.catalogue.columns import ColumnChoice, plain
 from runtime.catalogue.formats import open_table
-from runtime.catalogue.layouts import Layout, Long, Native, Wide, find_layout
+from runtime.catalogue.formats.table import Row
+from runtime.catalogue.layouts import Layout, Long, Native, Questions, Wide, find_layout
 from runtime.catalogue.product import Product
+from runtime.catalogue.question import Question
 from runtime.errors import AveError, DataError
 from runtime.schema import Schema
 
 _MOST_PROBLEMS = 10
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Catalogue:
     products: list[Product]
     notes: list[str]
     """How the file was read: which columns were taken, and why the others were left."""
+    questions: list[Question] | None = None
+    """Set, in place of the products, for a file of questions."""
 
 
 def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
@@ -28,7 +34,9 @@ def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str]
     choice = replace(choice, attributes=only or choice.attributes)
     with open_table(source, choice.hints) as table:
         layout = find_layout(table, choice)
-        products = _products(layout)
+        if isinstance(layout, Questions):
+            return Catalogue([], [layout.reading()], _read_all(layout, layout.question))
+        products = _read_all(layout, layout.product)
         found = list({name: None for product in products for name in product.labels})
         if only:
             left = _left_by_user(found, only)
@@ -45,19 +53,19 @@ def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str]
     return Catalogue(products, _notes(layout, left | layout.left_out))
 
 
-def _products(layout: Layout) -> list[Product]:
-    products, problems = [], []
+def _read_all(layout: Layout, read: Callable[[Row], _Item]) -> list[_Item]:
+    items, problems = [], []
     for row in layout.table.rows():
         try:
             if row.problem:
                 raise DataError(row.problem)
-            products.append(layout.product(row))
+            items.append(read(row))
         except AveError as error:
             problems.append(f"row {row.number}: {str(error).rstrip('.')}")
     if problems:
         shown = "\n  ".join(problems[:_MOST_PROBLEMS])
         raise DataError(shown if len(problems) == 1 else f"{len(problems):,} rows cannot be read:\n  {shown}")
-    return products
+    return items
 
 
 def _left_by_user(found: Sequence[str], only: Sequence[str]) -> dict[str, str]:

@@ -13,8 +13,10 @@ from runtime.catalogue.formats.json_lines import line_with
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.ledger import REVIEW_COLUMNS, Ledger
+from runtime.catalogue.requests import Request
+from runtime.engine import Found
 from runtime.errors import DataError
-from runtime.span import Span
+from runtime.span import Span, span_as_dict
 
 
 @contextmanager
@@ -42,21 +44,26 @@ class Writer:
         self._ledger = ledger
         self._reviews = reviews
 
-    def write_predictions(self, rows: Iterable[Row], out: BinaryIO) -> None:
-        """Each row as it came, with `predictions`."""
-        for row, spans in self._accepted(rows):
-            predictions = None if spans is None else {name: span and _as_json(span) for name, span in spans.items()}
-            out.write(line_with(row, self._layout.table, "predictions", predictions))
+    def write_predictions(self, rows: Iterable[Row], out: BinaryIO, alternatives_from: float | None = None) -> None:
+        """Each row as it came, with `predictions`. They include the other answers from the given confidence up."""
+        for request, found, accepted in self._accepted(rows):
+            predictions: dict[str, Any] = {name: span and span_as_dict(span) for name, span in accepted.items()}
+            if alternatives_from is not None:
+                others = (span for spans in found.values() for span in spans[1:])
+                predictions["alternatives"] = [span_as_dict(it) for it in others if it.confidence >= alternatives_from]
+            out.write(
+                line_with(request.row, self._layout.table, "predictions", None if request.problem else predictions)
+            )
 
     def write_table(self, rows: Iterable[Row], out: Path) -> None:
         """The table with its blanks filled. It is read twice, since only the whole run tells the new columns."""
         table, ledger = self._layout.table, self._ledger
         columns = dict.fromkeys(table.columns)
-        for row, spans in self._accepted(rows):
+        for (row, *_), _, accepted in self._accepted(rows):
             columns.update(dict.fromkeys(row.cells))
             values = {
                 name: (span.value if table.can_hold(span.value) else span.text) if span else None
-                for name, span in (spans or {}).items()
+                for name, span in accepted.items()
             }
             ledger.set_cells(row.number, self._layout.place(row, values))
         if table.copies_to(out.suffix.lower()):
@@ -70,18 +77,15 @@ class Writer:
         lines = (_as_text_in(out, answer) for answer in self._ledger.answers())
         format_for(out).write(out, REVIEW_COLUMNS, lines, self._layout.table)
 
-    def _accepted(self, rows: Iterable[Row]) -> Iterator[tuple[Row, dict[str, Span | None] | None]]:
-        for request, spans in self._filling.answers(rows):
-            for attribute, span, status in self._filling.judge(request, spans):
+    def _accepted(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Found, dict[str, Span | None]]]:
+        for request, found in self._filling.answers(rows):
+            accepted: dict[str, Span | None] = dict.fromkeys(found)
+            for attribute, span, status in self._filling.judge(request, found):
                 if self._reviews:
-                    self._ledger.add_answer(request.row.number, request.text, attribute, span, status)
-                if status != WRITTEN:
-                    spans[attribute] = None
-            yield request.row, None if request.problem else spans
-
-
-def _as_json(span: Span) -> dict[str, Any]:
-    return {name: getattr(span, name) for name in Span.__slots__}
+                    self._ledger.add_answer(request.row.number, request.job.text, attribute, span, status)
+                if status == WRITTEN:
+                    accepted[attribute] = span
+            yield request, found, accepted
 
 
 def _as_text_in(out: Path, cells: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -2,59 +2,136 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from runtime.catalogue.product import Product
+from runtime.catalogue.question import Question
 from runtime.catalogue.reading import read_catalogue
+from runtime.catalogue.values import read_values
 from runtime.catalogue.writing import whole_file
 from runtime.commands import shell
 from runtime.commands.shell import say
-from runtime.errors import DataError
-from runtime.evaluation.evaluating import evaluate
+from runtime.errors import DataError, InputError
+from runtime.evaluation.evaluating import Case, answer_again, evaluate
+from runtime.evaluation.questions import mark_answers, question_table
 from runtime.evaluation.report import render_report
-from runtime.evaluation.summary import attribute_table, overall_table, remarks, summarise
+from runtime.evaluation.scoring import micro
+from runtime.evaluation.significance import McNemar, mcnemar
+from runtime.evaluation.squad import score_marks
+from runtime.evaluation.summary import added_table, attribute_table, effect_of_values, overall_table, remarks, summarise
+from runtime.extractor import Extractor
 from runtime.tabulating import format_table
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class _Result:
+    figures: dict[str, Any]
+    paragraphs: list[str]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="ave-eval", description="Score a model on labelled products.")
+    parser = argparse.ArgumentParser(prog="ave-eval", description="Score a model on labelled products or questions.")
     add = parser.add_argument
     add("model", metavar="MODEL", help="the folder that ave-export wrote")
-    add("data", metavar="DATA", help="labelled products that the model was not trained on")
+    add("data", metavar="DATA", help="labelled products or questions that the model was not trained on")
     add("--json", action="store_true", help="print the figures as JSON")
-    add("--report", type=Path, metavar="FILE.html", help="also write a page with plots and the worst errors")
+    add("--report", type=Path, metavar="FILE.html", help="for products: also write plots and the worst errors")
+    add("--against", metavar="MODEL", help="another model, to compare with by McNemar's test")
     add("--attributes", type=shell.names, metavar="A,B", help="score these only")
     shell.add_column_options(parser)
     shell.add_model_options(parser)
+    shell.add_confidence_option(parser)
+    parser.set_defaults(min_confidence=0)
     return shell.run(parser, _evaluate, argv)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     shell.check_apart(arguments.data, arguments.values, report=arguments.report)
-    extractor = shell.load_extractor(arguments)
-    catalogue = read_catalogue(
-        arguments.data, shell.column_choice(arguments, extractor.attributes), arguments.attributes
-    )
+    extractor = Extractor.load(arguments.model, arguments.device, arguments.threads)
+    other = arguments.against and Extractor.load(arguments.against, arguments.device, arguments.threads)
+    values = read_values(arguments.values) if arguments.values else {}
+    choice = shell.column_choice(arguments, [*extractor.attributes, *values])
+    catalogue = read_catalogue(arguments.data, choice, arguments.attributes)
     say("\n".join(catalogue.notes))
+    told = extractor.with_values(values) if values else extractor
+    if catalogue.questions is None:
+        result = _of_products(arguments, catalogue.products, told, extractor if values else None, other)
+    else:
+        result = _of_questions(arguments, catalogue.questions, told, other)
+    print(json.dumps(result.figures, indent=2) if arguments.json else "\n\n".join(result.paragraphs))
+
+
+def _of_products(
+    arguments: argparse.Namespace,
+    products: list[Product],
+    extractor: Extractor,
+    untold: Extractor | None,
+    other: Extractor | None,
+) -> _Result:
+    """`untold` is the model without --values."""
+    least = arguments.min_confidence
     with whole_file(arguments.report) if arguments.report else nullcontext() as page:
-        results = evaluate(extractor, catalogue.products, arguments.min_confidence or 0)
-        progress = tqdm(results, total=len(catalogue.products), unit=" products", disable=None, leave=False)
-        cases = [case for product in progress for case in product]
+        cases = [case for own in _shown(evaluate(extractor, products, least), len(products)) for case in own]
         if not cases:
             raise DataError(f"{arguments.data} has no labels to score.")
-        summary = summarise(cases)
+        summary = summarise(cases, extractor.lexicon)
         if page:
             html = render_report(Path(arguments.data).name, summary, cases)
             page.write_text(html, encoding="utf-8", errors="replace")
     if untrained := [name for name in summary.attributes if name not in extractor.lexicon.schema]:
         shown = ", ".join(untrained[:10]) + (", …" if len(untrained) > 10 else "")
         say(f"The model was not trained on these, and answers them from their names alone: {shown}.")
-    if arguments.json:
-        print(json.dumps(asdict(summary), indent=2))
-    else:
-        tables = [format_table(*table(summary)) for table in (attribute_table, overall_table)]
-        print(*tables, " ".join(remarks(summary)), sep="\n\n")
+    tables = [format_table(*table(summary)) for table in (attribute_table, overall_table)]
+    result = _Result(asdict(summary), [*tables, " ".join(remarks(summary))])
+    if untold:
+        effect = effect_of_values(answer_again(untold, cases, least), cases, untold.lexicon, extractor.lexicon)
+        result.figures["added_values"] = {group: asdict(scores) for group, scores in effect.items()}
+        result.paragraphs.append(format_table(*added_table(effect)))
+    if other:
+        theirs = answer_again(other, cases, least)
+        score = micro([case.outcome for case in theirs])
+        _compare(result, arguments, asdict(score), f"micro F1 {score.f1:.2f}", mcnemar(*map(_correct, (cases, theirs))))
+    return result
+
+
+def _of_questions(
+    arguments: argparse.Namespace, questions: list[Question], extractor: Extractor, other: Extractor | None
+) -> _Result:
+    if arguments.report:
+        raise InputError("--report is for products.")
+    if not (questions := [question for question in questions if question.answers is not None]):
+        raise DataError(f"{arguments.data} has no answers to score.")
+    ours, *theirs = (
+        list(_shown(mark_answers(model, questions, arguments.min_confidence), len(questions)))
+        for model in filter(None, (extractor, other))
+    )
+    scores = score_marks(ours)
+    result = _Result({name: asdict(score) for name, score in scores.items()}, [format_table(*question_table(scores))])
+    if theirs:
+        score, test = score_marks(theirs[0])["all"], mcnemar(*([it.exact for it in own] for own in (ours, *theirs)))
+        _compare(result, arguments, asdict(score), f"EM {score.exact_match:.2f} and F1 {score.f1:.2f}", test)
+    return result
+
+
+def _compare(result: _Result, arguments: argparse.Namespace, score: dict[str, Any], words: str, test: McNemar) -> None:
+    result.figures["against"] = score | asdict(test)
+    result.paragraphs.append(
+        f"{arguments.against} has {words}. Only {arguments.model} is right on {test.only_first_right:,} cases, and "
+        f"only {arguments.against} on {test.only_second_right:,}. McNemar's p = {test.p:.3g}."
+    )
+
+
+def _correct(cases: Iterable[Case]) -> list[bool]:
+    return [case.outcome.correct for case in cases]
+
+
+def _shown(items: Iterable[_Item], total: int) -> Iterable[_Item]:
+    return tqdm(items, total=total, unit=" rows", disable=None, leave=False)

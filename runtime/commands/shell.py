@@ -12,11 +12,16 @@ from tqdm import tqdm
 
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.values import read_values
+from runtime.commands.entry import INTERRUPTED, TERMINATED
 from runtime.errors import AveError, InputError
 from runtime.extractor import Extractor
 from runtime.sessions import DEVICES
 
-_TRAINING_PACKAGES = {"accelerate", "onnx", "onnxscript", "safetensors", "torch", "transformers"}
+_EXTRA_OF = {
+    **dict.fromkeys(["accelerate", "onnx", "onnxscript", "safetensors", "torch", "transformers"], "train"),
+    **dict.fromkeys(["fastapi", "prometheus_client", "pydantic", "starlette", "uvicorn"], "serve"),
+    "ray": "ray",
+}
 
 
 def say(message: str) -> None:
@@ -34,21 +39,23 @@ def run(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # As an exception, so that drafts are removed.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     try:
         status = work(arguments) or 0
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_PACKAGES:
+        if error.name not in _EXTRA_OF:
             raise
-        say(f"{parser.prog}: error: {error.name} is missing. Install ave-extractor with the extra [train].")
+        say(
+            f"{parser.prog}: error: {error.name} is missing. Install ave-extractor with the extra [{_EXTRA_OF[error.name]}]."
+        )
     except (AveError, OSError) as error:
         say(f"{parser.prog}: error: {error}")
     finally:
@@ -74,6 +81,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--values", metavar="FILE", help="more known values of the attributes, and their aliases")
     parser.add_argument("--device", choices=("auto", *DEVICES), default="auto", help="default: auto")
     parser.add_argument("--threads", type=positive, metavar="N", help="default: every available core")
+
+
+def add_confidence_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--min-confidence", type=probability, metavar="P", help="leave out less certain answers")
 
 

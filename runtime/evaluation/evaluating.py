@@ -1,12 +1,12 @@
 """A model and the dictionary against labelled products."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import tee
 from statistics import fmean
 
-from runtime.catalogue.labels import Labelled, locate_labels
+from runtime.catalogue.labels import Labelled, Located, locate_labels
 from runtime.catalogue.product import Product, merge_products
 from runtime.evaluation.dictionary import look_up
 from runtime.evaluation.scoring import Outcome, judge, judge_span
@@ -46,25 +46,39 @@ def evaluate(extractor: Extractor, products: Iterable[Product], min_confidence: 
         locate_labels(product, lexicon.knowledge, lexicon.settings.fields)
         for product in merge_products(products, lexicon.schema)
     )
-    ours, theirs = tee(located)
+    return _answer(extractor, located, min_confidence)
+
+
+def answer_again(extractor: Extractor, cases: Sequence[Case], min_confidence: float = 0) -> list[Case]:
+    """The same cells with the same gold, in the same order, by another model."""
+    items = {id(case.labelled): case.labelled for case in cases}.values()
+    return [case for own in _answer(extractor, items, min_confidence) for case in own]
+
+
+def _answer(extractor: Extractor, items: Iterable[Labelled], min_confidence: float) -> Iterator[list[Case]]:
+    ours, theirs = tee(items)
     found = extractor.extract_each(((item.product.text, item.cells) for item in theirs), min_confidence=min_confidence)
-    for spans, item in zip(found, ours, strict=True):
-        known = look_up(item.document, lexicon.knowledge)
-        cases = []
-        for attribute, span in spans.items():
-            gold = item.product.labels[attribute] if item.cells[attribute] else ()
-            baseline = judge(attribute, gold, *filter(None, [known.get(attribute)]))
-            group = _group(item, attribute, lexicon)
-            cases.append(Case(item, attribute, group, span, judge_span(attribute, gold, span), baseline))
-        yield cases
+    return (to_cases(item, spans, extractor.lexicon) for spans, item in zip(found, ours, strict=True))
 
 
-def _group(item: Labelled, attribute: str, lexicon: Lexicon) -> str:
+def to_cases(item: Labelled, spans: Mapping[str, Span | None], lexicon: Lexicon) -> list[Case]:
+    known = look_up(item.document, lexicon.knowledge)
+    cases = []
+    for attribute, span in spans.items():
+        gold = item.product.labels[attribute] if item.cells[attribute] else ()
+        name = lexicon.schema.canonical(attribute)
+        baseline = judge(attribute, gold, *filter(None, [known.get(name)]))
+        group = _group(name, item.cells[attribute], lexicon)
+        cases.append(Case(item, attribute, group, span, judge_span(attribute, gold, span), baseline))
+    return cases
+
+
+def _group(attribute: str, cell: Sequence[Located], lexicon: Lexicon) -> str:
     if attribute not in lexicon.schema:
         return "unseen attributes"
-    if not item.cells[attribute]:
+    if not cell:
         return "no value"
-    seen = any(lexicon.knowledge.spelling(attribute, value.key) for value in item.cells[attribute])
+    seen = any(lexicon.knowledge.spelling(attribute, value.key) for value in cell)
     return "seen values" if seen else "unseen values"
 
 

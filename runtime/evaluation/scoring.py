@@ -17,6 +17,11 @@ class Outcome:
     answered: bool
     right: bool
 
+    @property
+    def correct(self) -> bool:
+        """The right value, or no answer where there is none."""
+        return self.right if self.has_value else not self.answered
+
 
 @dataclass(frozen=True, slots=True)
 class Score:

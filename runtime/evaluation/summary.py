@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
+from runtime.evaluation.attribute_kinds import attribute_kinds
 from runtime.evaluation.evaluating import GROUPS, Bin, Case, calibration_error, reliability
 from runtime.evaluation.scoring import Outcome, Score, by_attribute, macro, micro
+from runtime.lexicon import Lexicon
 from runtime.tabulating import Rows
 
 
@@ -13,6 +15,12 @@ class Scores:
     cells: int
     micro: Score
     macro: Score
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Scores
+    after: Scores
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Summary:
     model: Scores
     dictionary: Scores
     groups: dict[str, Scores]
-    """Seen values, unseen values and unseen attributes (Shinzato et al. 2022, table 4)."""
+    """Seen values, unseen values and unseen attributes (Shinzato et al. 2022, table 4), then KINDS (table 3)."""
     absent_cells: int
     false_answers: int
     """The answers to cells that have no value."""
@@ -38,7 +46,7 @@ class Summary:
     reliability: list[Bin]
 
 
-def summarise(cases: Sequence[Case]) -> Summary:
+def summarise(cases: Sequence[Case], lexicon: Lexicon) -> Summary:
     outcomes, baseline = [case.outcome for case in cases], [case.dictionary for case in cases]
     baselines = by_attribute(baseline)
     attributes = {}
@@ -48,6 +56,8 @@ def summarise(cases: Sequence[Case]) -> Summary:
             len(group), score.precision, score.recall, score.f1, micro(baselines[name]).f1
         )
     groups = {name: [case.outcome for case in cases if case.group == name] for name in GROUPS[:-1]}
+    for kind, names in attribute_kinds(attributes, lexicon).items():
+        groups[kind] = [outcome for outcome in outcomes if outcome.attribute in names]
     absent = [outcome for outcome in outcomes if not outcome.has_value]
     bins = reliability((case.span.confidence, case.outcome.right) for case in cases if case.span)
     return Summary(
@@ -60,6 +70,31 @@ def summarise(cases: Sequence[Case]) -> Summary:
         calibration_error=calibration_error(bins),
         reliability=bins,
     )
+
+
+def effect_of_values(before: Sequence[Case], after: Sequence[Case], old: Lexicon, new: Lexicon) -> dict[str, Change]:
+    """The scores of the attributes that gained values, by what the model had seen before (table 6)."""
+    gained = {
+        name
+        for key, claims in new.knowledge.tables.values.items()
+        for name in claims
+        if old.knowledge.spelling(name, key) is None
+    }
+    pairs = [pair for pair in zip(before, after, strict=True) if pair[1].attribute in gained]
+    groups = {name: [pair for pair in pairs if pair[0].group == name] for name in GROUPS[:-1]}
+    return {
+        name: Change(*(_scores([pair[side].outcome for pair in group]) for side in (0, 1)))
+        for name, group in groups.items()
+        if group
+    }
+
+
+def added_table(effect: dict[str, Change]) -> tuple[list[str], Rows]:
+    header = ["attributes that gained values", "cells", "micro F1 before", "after", "macro F1 before", "after"]
+    return header, [
+        [name, it.after.cells, it.before.micro.f1, it.after.micro.f1, it.before.macro.f1, it.after.macro.f1]
+        for name, it in effect.items()
+    ]
 
 
 def _scores(outcomes: Sequence[Outcome]) -> Scores:

@@ -2,8 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from runtime._matcher import Words
 from runtime._words import find_boundaries
@@ -16,8 +15,7 @@ Text: TypeAlias = str | Mapping[str, str | None]
 MAX_CHARACTERS = 1_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(NamedTuple):
     name: str | None
     original: str
     cleaned: Cleaned
@@ -25,8 +23,7 @@ class Field:
     """Where the field begins in the document's text."""
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(NamedTuple):
     text: str
     boundaries: bytes
     fields: tuple[Field, ...]
@@ -37,7 +34,8 @@ class Document:
 
     def trace(self, start: int, end: int) -> tuple[Field, int, int]:
         """The field that holds `text[start:end]`, and the offsets in its original string."""
-        field = self.fields[bisect_right(self.fields, start, key=lambda field: field.offset) - 1]
+        fields = self.fields
+        field = fields[bisect_right(fields, start, key=lambda field: field.offset) - 1 if len(fields) > 1 else 0]
         return field, field.cleaned.starts[start - field.offset], field.cleaned.ends[end - 1 - field.offset]
 
 
@@ -56,6 +54,13 @@ def named_fields(text: Text) -> list[tuple[str | None, str]]:
     if (size := sum(len(part) for _, part in fields)) > MAX_CHARACTERS:
         raise InputError(f"The text has {size:,} characters, and the limit is {MAX_CHARACTERS:,}.")
     return fields
+
+
+def text_size(text: Text) -> int:
+    """The characters of all fields, after the same checks."""
+    if type(text) is str and len(text) <= MAX_CHARACTERS:
+        return len(text)
+    return sum(len(part) for _, part in named_fields(text))
 
 
 def read_document(text: Text, order: Sequence[str] = ()) -> Document:

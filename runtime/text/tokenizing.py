@@ -1,6 +1,7 @@
 """Text to token ids, with offsets."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -34,7 +35,11 @@ class Tokens:
 class Tokenizer:
     """A Hugging Face tokenizer that never cuts, pads, or reads typed text as a special token."""
 
-    def __init__(self, definition: str, special: SpecialTokens) -> None:
+    def __init__(self, definition: str, special: SpecialTokens, prose: bool = False) -> None:
+        """With `prose`, a text is read as models for questions were trained to: as it stands, colons and all."""
+        self._prose = prose
+        # With a space in front, byte-level vocabularies spell the first word like any other.
+        self._lead = "" if prose else " "
         self.definition = definition
         self.special = special
         self._backend = tokenizers.Tokenizer.from_str(definition)
@@ -44,28 +49,29 @@ class Tokenizer:
         # A Unigram vocabulary holds its special tokens as ordinary pieces too.
         self._reserved = frozenset(msgspec.structs.astuple(special)) - {special.unk}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The backend's own pickle forgets how to read special tokens.
+        return Tokenizer, (self.definition, self.special, self._prose)
+
     def tokenize(self, document: Document) -> Tokens:
         """The document's tokens, with a separator at each wall."""
-        ids: list[int] = []
-        offsets: list[tuple[int, int]] = []
-        at = 0
-        for block in document.text.split(WALL):
-            if at:
-                ids.append(self.special.sep)
-                offsets.append((at - 1, at))
+        first, *others = document.text.split(WALL)
+        ids, encoding = self._encode(first)
+        offsets, lead, at = encoding.offsets, len(self._lead), len(first) + 1
+        for block in others:
             block_ids, encoding = self._encode(block)
-            ids += block_ids
-            offsets += [(at + (start and start - 1), at + (end and end - 1)) for start, end in encoding.offsets]
+            ids += [self.special.sep, *block_ids]
+            offsets.append((at + lead - 1, at + lead))
+            offsets += [(at + (start or lead), at + (end or lead)) for start, end in encoding.offsets]
             at += len(block) + 1
-        return Tokens(ids, describe_tokens(document.text, document.boundaries, offsets))
+        return Tokens(ids, describe_tokens(document.text, document.boundaries, offsets, lead, not self._prose))
 
     def ids(self, phrase: str) -> list[int]:
         """The token ids of a name or a value."""
         return self._encode(clean(phrase).text.replace(WALL, " "))[0]
 
     def _encode(self, block: str) -> tuple[list[int], tokenizers.Encoding]:
-        # With a space in front, byte-level vocabularies spell the first word like any other.
-        encoding = self._backend.encode(block and " " + block, add_special_tokens=False)
+        encoding = self._backend.encode(block and self._lead + block, add_special_tokens=False)
         ids = encoding.ids
         if not self._reserved.isdisjoint(ids):
             ids = [self.special.unk if token in self._reserved else token for token in ids]

@@ -5,14 +5,15 @@ import numpy as np
 import onnx
 import pytest
 
-from export import command, exporting
+from export import command, cpu_ladder, exporting
 from export.graphs import export_graphs
 from export.precision import int8_ladder
 from export.smoothing import smooth
 from runtime import Extractor, ModelError
 from runtime.readers import READERS
 from runtime.readers.base import Ask
-from runtime.sessions import Sessions, cpu_session
+from runtime.sessions import cpu_session
+from runtime.sessions.cuda import CudaSessions
 from train.checkpoint import Checkpoint
 
 
@@ -26,7 +27,7 @@ def operators(graph):
 def test_both_layers_are_fused(tiny_run, family, reader, name, device):
     found = operators(onnx.load(tiny_run(family, reader) / "model" / f"{device}-{name}.onnx"))
     assert (found["MultiHeadAttention"], found["BiasGelu"], found["Softmax"], found["Reshape"]) == (2, 2, 0, 0)
-    assert found["SkipLayerNormalization"] >= 4
+    assert found["SkipLayerNormalization"] >= 4 if device == "cuda" else found["LayerNormalization"] >= 5
 
 
 @pytest.mark.parametrize(("family", "reader"), [("bert", "pair"), ("roberta", "once"), ("modernbert", "once")])
@@ -36,7 +37,9 @@ def test_the_fp32_graphs_give_pytorchs_logits_in_padded_batches(tiny_run, family
     lexicon = network.lexicon
     # As many texts as the encoder has heads: a mask that is read along the wrong axis then raises no error.
     asks = [Ask(lexicon.windows(text), ["Color"]) for text in ("Navy", "Hollis Loafer, Red, Size 8 " * 4)]
-    [theirs], [ours] = (READERS[reader](lexicon, each).read(asks) for each in (network, Sessions(graphs, "cuda")))
+    sessions = CudaSessions(graphs, str)
+    network.grain = sessions.grain = 64
+    [theirs], [ours] = (READERS[reader](lexicon, each).read(asks) for each in (network, sessions))
     for row, source in enumerate(ours.sources):
         size = 1 + len(ours.windows[source].ids)
         np.testing.assert_allclose(ours.logits[row, :size], theirs.logits[row, :size], atol=2e-3)
@@ -80,14 +83,14 @@ def test_a_graph_that_changes_too_many_answers_gives_way_to_a_more_precise_one(t
         yield next(int8_ladder(spoiled))
         yield from int8_ladder(graph)
 
-    monkeypatch.setattr(exporting, "int8_ladder", spoiled_first)
+    monkeypatch.setattr(cpu_ladder, "int8_ladder", spoiled_first)
     checkpoint, tried = Checkpoint.load(tiny_run("bert", "pair") / "checkpoint"), []
     kept = exporting.export(checkpoint, tmp_path / "model", {}, tried.append).comparison
     assert tried[0].agreement < 50
     assert kept == tried[-1]
     assert kept.exported_f1 >= kept.pytorch_f1 - 0.5
 
-    monkeypatch.setattr(exporting, "int8_ladder", lambda graph: [next(spoiled_first(graph))])
+    monkeypatch.setattr(cpu_ladder, "int8_ladder", lambda graph: [next(spoiled_first(graph))])
     with pytest.raises(ModelError, match="nothing was written"):
         exporting.export(checkpoint, tmp_path / "other", {}, tried.append)
     assert not (tmp_path / "other").exists()

@@ -15,10 +15,18 @@ def sigmoid(x):
     return 1 / (1 + math.exp(-x))
 
 
-def brute_force(logits, edges, handicap, alpha, tau, plain_rule, longest, most):
+def brute_force(logits, edges, handicap, alpha, likelihood, tau, plain_rule, longest, most):
     s, e, b = logits.astype(float).T.tolist()
     sound = np.isfinite(logits).all(1)
     free = {k for k in range(1, len(s)) if sound[k] and not edges[k] & Edge.WALL}
+    counted = {0, *free}
+
+    def fit(i, j):
+        """The term that the score adds to s_i + e_j: the paper's T, or its P."""
+        if not likelihood:
+            return alpha * (sum(b[i : j + 1]) / (j - i + 1))
+        return sum(math.log(sigmoid(b[k] if i <= k <= j else -b[k])) for k in counted) / len(counted)
+
     for _ in range(most if sound[0] else 0):
         spans = [
             (i, j)
@@ -35,11 +43,11 @@ def brute_force(logits, edges, handicap, alpha, tau, plain_rule, longest, most):
         if not margin > tau:
             return
         insides = [sum(b[i : j + 1]) / (j - i + 1) for i, j in spans]
-        scores = [s[i] + e[j] + alpha * inside for (i, j), inside in zip(spans, insides, strict=True)]
+        scores = [s[i] + e[j] + fit(i, j) for i, j in spans]
         best = scores.index(max(scores))
         i, j = spans[best]
         totals = sum(math.log(sum(math.exp(part[k]) for k in {0, *free})) for part in (s, e))
-        yield i, j, scores[best] - s[0] - e[0] - alpha * b[0], margin, s[i] + e[j] - totals, insides[best]
+        yield i, j, scores[best] - s[0] - e[0] - fit(0, 0), margin, s[i] + e[j] - totals, insides[best]
         free -= set(range(i, j + 1))
 
 
@@ -60,6 +68,7 @@ def test_it_agrees_with_brute_force(seed):
         "alpha": random.choice([0, 0.5, 2]),
         "tau": random.choice([-math.inf, -0.3, 0, 0.3]),
         "plain_rule": seed % 5 == 0,
+        "likelihood": seed % 4 == 0,
         "longest": random.choice([1, 3, 50]),
         "most": random.choice([1, 3]),
     }
@@ -75,7 +84,7 @@ def test_it_agrees_with_brute_force(seed):
 def search(logits, sources=(0,), width=None, **options):
     logits = np.array([logits], dtype=np.float32)
     edges = np.full((1, width or logits.shape[1]), FREE, dtype=np.uint8)
-    options = {"alpha": 1, "tau": 0, "plain_rule": False, "longest": 8, "most": 1} | options
+    options = {"alpha": 1, "likelihood": False, "tau": 0, "plain_rule": False, "longest": 8, "most": 1} | options
     return search_spans(logits, np.array(sources), edges, np.zeros(1), **options)[:, 1:3].tolist()
 
 

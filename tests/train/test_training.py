@@ -117,4 +117,4 @@ def test_check_says_what_is_in_the_data_and_stops(tmp_path, capsys):
 
 def test_an_encoder_that_does_not_load_is_named(labelled_file, tmp_path, capsys):
     assert command.main([str(labelled_file), "--out", str(tmp_path / "out"), "--encoder", str(tmp_path)]) == 1
-    assert "Cannot load the encoder" in capsys.readouterr().err
+    assert "Cannot load the model" in capsys.readouterr().err

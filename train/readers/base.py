@@ -14,6 +14,7 @@ from transformers import PreTrainedModel
 from runtime.lexicon import Lexicon
 from runtime.query_expansion import QueryExpansion
 from runtime.readers.base import Feeds
+from train.dt_loss import dt_loss
 from train.recipe import Recipe
 from train.targets import Lesson, Target
 
@@ -25,6 +26,7 @@ class Network(nn.Module, ABC):
     """It also serves as the `Graphs` of a runtime reader, so dev scores come from the runtime's own code."""
 
     batch_tokens = 2048
+    grain = 16
     graphs: nn.ModuleDict
     """The modules that become ONNX graphs. Their arguments are named like the reader's feeds."""
 
@@ -47,6 +49,10 @@ class Network(nn.Module, ABC):
     ) -> tuple[Tensor, list[tuple[Lesson, Target]]]:
         """Logits (rows, positions, 3), and what each row should answer."""
 
+    def loss(self, logits: Tensor, rows: Sequence[tuple[Lesson, Target]], recipe: Recipe) -> Tensor:
+        targets, sizes = [target for _, target in rows], [len(lesson.window.ids) for lesson, _ in rows]
+        return dt_loss(logits, targets, sizes, recipe.inside_weight if recipe.dt_loss else 0)
+
     def call(self, name: str, feeds: Feeds, **tensors: Tensor) -> Tensor:
         """Run one graph on the feeds that it takes."""
         graph = self.graphs[name]
@@ -58,3 +64,5 @@ class Network(nn.Module, ABC):
     @torch.inference_mode()
     def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
         return self.call(name, feeds).float().contiguous().cpu().numpy()
+
+    hold = run

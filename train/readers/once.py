@@ -17,6 +17,7 @@ from train.knowledge_dropout import as_if_unseen, dropper
 from train.readers.base import SAVE_STEPS, Network
 from train.readers.once_graphs import Head, QueryPooler, TextEncoder
 from train.recipe import Recipe
+from train.rivalry import yield_to_rivals
 from train.targets import Lesson, Target
 
 MIXED_SHARE = 0.25
@@ -33,7 +34,9 @@ class OnceNetwork(Network):
         self._knowledge = lexicon.reader_knowledge
         self._encoded: dict[_Key, tuple[Tensor, Tensor]] = {}
         pooler = QueryPooler(width, len(self._ids))
-        self.graphs = nn.ModuleDict({"encoder": TextEncoder(encoder), "query": pooler, "head": Head(width)})
+        self.graphs = nn.ModuleDict(
+            {"encoder": TextEncoder(encoder), "query": pooler, "head": Head(width, lexicon.settings.share_trust)}
+        )
 
     def portions(self, lesson: Lesson) -> list[tuple[Lesson, int]]:
         return [(lesson, len(lesson.window.ids) + 2)]
@@ -67,6 +70,12 @@ class OnceNetwork(Network):
         vectors = self._query_vectors(queries, recipe, random)
         feeds |= {"sources": np.array(sources), "features": np.concatenate(features)}
         return self.call("head", feeds, hidden=hidden, queries=vectors), rows
+
+    def loss(self, logits: Tensor, rows: Sequence[tuple[Lesson, Target]], recipe: Recipe) -> Tensor:
+        if recipe.dt_loss:
+            inside = logits[:, 1:, 2].detach().float().sigmoid().cpu().numpy()
+            rows = yield_to_rivals(rows, inside, self.lexicon.settings.overlapping)
+        return super().loss(logits, rows, recipe)
 
     def _query_vectors(self, queries: list[_Key], recipe: Recipe, random: Random) -> Tensor:
         """Queries would cost more than the texts, so the encoder reads each only now and then, with no gradient."""

@@ -11,9 +11,6 @@ from train.encoder import encode, length_mask
 
 WIDE = 128
 NARROW = 64
-# The encoder learns its training texts by heart, so the head learns to trust the counts less than they deserve
-# on new texts. Outside training, a known value's labelled share is added to the logits with this weight.
-_TRUST = 1.5
 
 
 class TextEncoder(nn.Module):
@@ -66,8 +63,9 @@ class Neighbours(nn.Module):
 class Head(nn.Module):
     """Scores each row's query against its window's tokens. Rows never see each other."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, trust: float) -> None:
         super().__init__()
+        self.trust = trust
         self.tokens = nn.Linear(width, WIDE)
         self.features = nn.Linear(FEATURES, WIDE)
         self.narrow = nn.Linear(WIDE, NARROW)
@@ -87,4 +85,4 @@ class Head(nn.Module):
         attention = (self.salience(x) + (mask - 1) * 1e4).transpose(1, 2).softmax(-1)
         x = x + torch.relu(self.second(x, mask) + self.context(attention @ x))
         logits: Tensor = self.logits(x)
-        return logits if self.training else logits + _TRUST * features[..., SHARE_COLUMNS]
+        return logits if self.training else logits + self.trust * features[..., SHARE_COLUMNS]

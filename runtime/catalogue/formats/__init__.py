@@ -9,6 +9,7 @@ from pathlib import Path
 
 from runtime.catalogue.formats.delimited import Delimited
 from runtime.catalogue.formats.json_lines import JsonLines
+from runtime.catalogue.formats.squad import Squad
 from runtime.catalogue.formats.table import Hints, Table
 from runtime.catalogue.formats.triples import SEPARATOR, Triples
 from runtime.errors import DataError
@@ -58,7 +59,10 @@ def _format_of(path: Path) -> type[Table]:
         raise DataError("This is an old or password-protected Excel file. Save it as .xlsx or CSV.")
     if start.startswith(_GZIP):
         raise DataError("The file is compressed. Unpack it first.")
-    first_line = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").partition(b"\n")[0]
+    bare = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if Squad.begins(bare):
+        return Squad
+    first_line = bare.partition(b"\n")[0]
     if path.suffix.lower() in JsonLines.suffixes or first_line.startswith(b"{") or not (first_line or path.suffix):
         return JsonLines
     # In UTF-16, letters such as "ł" have a byte 01 too.

@@ -45,7 +45,7 @@ class Delimited(Table):
     suffixes = (".csv", ".tsv", ".txt")
 
     def __init__(self, path: Path, hints: Hints) -> None:
-        self._path = path
+        super().__init__(path, hints)
         self.encoding = choose_encoding(path, hints.encoding)
         # The delimiter is the one that shows a header.
         starts = {sign: list(islice(self._records(sign), HEADER_SEARCH_ROWS)) for sign in _DELIMITERS}
@@ -67,7 +67,7 @@ class Delimited(Table):
                 yield row
 
     def copies_to(self, suffix: str) -> bool:
-        if suffix == ".tsv" or (suffix == ".csv" and self._path.suffix.lower() == ".tsv"):
+        if suffix == ".tsv" or (suffix == ".csv" and self.path.suffix.lower() == ".tsv"):
             return (suffix == ".tsv") == (self.delimiter == "\t")
         return suffix in self.suffixes
 
@@ -118,7 +118,7 @@ class Delimited(Table):
     def _records(self, delimiter: str) -> Iterator[Record]:
         csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
         taken: list[str] = []
-        with open_text(self._path, self.encoding) as file:
+        with open_text(self.path, self.encoding) as file:
 
             def lines() -> Iterator[str]:
                 for line in file:

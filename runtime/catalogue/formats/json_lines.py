@@ -18,7 +18,7 @@ class JsonLines(Table):
     is_nested = has_true_nulls = True
 
     def __init__(self, path: Path, hints: Hints) -> None:
-        self._path = path
+        super().__init__(path, hints)
         self.encoding = choose_encoding(path, hints.encoding)
         first = list(islice(self.rows(), _COLUMN_SEARCH_ROWS))
         if first and all(row.problem for row in first):
@@ -26,7 +26,7 @@ class JsonLines(Table):
         self.columns = list({column: None for row in first if not row.problem for column in row.cells}) or ["text"]
 
     def rows(self) -> Iterator[Row]:
-        with open_text(self._path, self.encoding) as file:
+        with open_text(self.path, self.encoding) as file:
             for number, raw in enumerate(file, 1):
                 # Files that were joined with `cat` have a byte order mark at each joint.
                 if line := raw.lstrip("\ufeff").strip():

@@ -19,7 +19,7 @@ class Parquet(Table):
     is_nested = True
 
     def __init__(self, path: Path, hints: Hints) -> None:
-        self._path = path
+        super().__init__(path, hints)
         try:
             self._schema = parquet.read_schema(path)
         except pyarrow.ArrowException as error:
@@ -28,9 +28,7 @@ class Parquet(Table):
 
     def rows(self) -> Iterator[Row]:
         for first, batch in self._batches():
-            cells = zip(*(_to_python(column) for column in batch.columns), strict=True)
-            for number, row in enumerate(cells, first):
-                yield Row(number, dict(zip(self.columns, row, strict=True)))
+            yield from batch_rows(batch, self.columns, first)
 
     def takes_text(self, column: str) -> bool:
         if column not in self.columns or _holds_text(self._schema[at := self.columns.index(column)].type):
@@ -68,12 +66,18 @@ class Parquet(Table):
     def _batches(self) -> Iterator[tuple[int, Any]]:
         first = 1
         try:
-            with parquet.ParquetFile(self._path, buffer_size=1 << 20, pre_buffer=False) as file:
+            with parquet.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:
                 for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
                     yield first, batch
                     first += len(batch)
         except pyarrow.ArrowException as error:
             raise DataError(f"The Parquet file is damaged after row {first - 1:,}: {error}") from error
+
+
+def batch_rows(batch: Any, columns: Sequence[str], first: int) -> Iterator[Row]:
+    """The rows of an Arrow table or batch, numbered from `first`."""
+    cells = zip(*(_to_python(column) for column in batch.columns), strict=True)
+    return (Row(number, dict(zip(columns, row, strict=True))) for number, row in enumerate(cells, first))
 
 
 def _to_python(column: Any) -> list[Any]:

@@ -52,8 +52,8 @@ class Table(ABC):
     columns: list[str]
     encoding = "utf-8"
 
-    @abstractmethod
-    def __init__(self, path: Path, hints: Hints) -> None: ...
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self.path = path
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:

@@ -20,12 +20,12 @@ class Triples(Table):
     suffixes = (".txt",)
 
     def __init__(self, path: Path, hints: Hints) -> None:
-        self._path = path
+        super().__init__(path, hints)
         self.encoding = choose_encoding(path, hints.encoding)
         self.columns = ["text", "attribute", "value"]
 
     def rows(self) -> Iterator[Row]:
-        with open_text(self._path, self.encoding) as file:
+        with open_text(self.path, self.encoding) as file:
             for number, raw in enumerate(file, 1):
                 parts = [" ".join(html.unescape(part).split()) for part in raw.split(SEPARATOR)]
                 if len(parts) == len(self.columns):
@@ -36,7 +36,7 @@ class Triples(Table):
                     yield Row(number, {"text": raw}, f"it has {len(parts)} parts, and a triple has 3", raw)
 
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
-        with open_text(self._path, self.encoding) as source, open_text(out, self.encoding, "w") as file:
+        with open_text(self.path, self.encoding) as source, open_text(out, self.encoding, "w") as file:
             for number, raw in enumerate(source, 1):
                 if value := changes(number).get("value"):
                     kept = raw.rpartition(SEPARATOR)[0]

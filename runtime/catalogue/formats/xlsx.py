@@ -39,7 +39,7 @@ class Workbook(Table):
     suffixes = (".xlsx",)
 
     def __init__(self, path: Path, hints: Hints) -> None:
-        self._path = path
+        super().__init__(path, hints)
         with _naming_damage(), path.open("rb") as file, closing(_load(file, data_only=True)) as book:
             sheets = {s.title: s for s in book.worksheets if s.title == hints.sheet or s.sheet_state == "visible"}
             starts = {
@@ -62,12 +62,12 @@ class Workbook(Table):
     def rows(self) -> Iterator[Row]:
         with (
             _naming_damage(),
-            self._path.open("rb") as file,
+            self.path.open("rb") as file,
             closing(_load(file, data_only=True)) as values,
             closing(_load(file, data_only=False)) as formulas,
         ):
             merges = defaultdict(list)
-            for left, top, right, bottom in merged_ranges(self._path, self._part):
+            for left, top, right, bottom in merged_ranges(self.path, self._part):
                 merges[top].append((left, min(right, len(self.columns)), bottom))
             merged: dict[int, tuple[Any, int]] = {}
             both = zip(_cells(values[self._sheet]), _cells(formulas[self._sheet]), strict=True)
@@ -89,7 +89,7 @@ class Workbook(Table):
             new = {name: name for name in added} if number == self._header_number else changes(number)
             return {positions[column]: _storable(value) for column, value in new.items()}
 
-        patch_sheet(self._path, out, self._part, len(positions), cells)
+        patch_sheet(self.path, out, self._part, len(positions), cells)
 
     @staticmethod
     def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:

@@ -4,17 +4,18 @@ from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.table import Table
 from runtime.catalogue.layouts.base import Layout
 from runtime.catalogue.layouts.long import Long
+from runtime.catalogue.layouts.questions import Questions
 from runtime.catalogue.layouts.shopify import Shopify
 from runtime.catalogue.layouts.wide import Native, Wide
 from runtime.catalogue.layouts.woocommerce import WooCommerce
 
-__all__ = ["Layout", "Long", "Native", "Wide", "find_layout"]
+__all__ = ["Layout", "Long", "Native", "Questions", "Wide", "find_layout"]
 
 
 def find_layout(table: Table, choice: ColumnChoice) -> Layout:
     if table.is_nested and "attributes" in table.columns:
         return Native(table, choice)
-    for layout in (Shopify, WooCommerce, Long):
+    for layout in (Shopify, WooCommerce, Questions, Long):
         if layout.fits(table.columns):
             return layout(table, choice)
     return Wide(table, choice)

@@ -12,7 +12,7 @@ from runtime.catalogue.product import Product
 from runtime.errors import DataError
 from runtime.text.document import Text, named_fields, read_document, value_key
 
-_NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
+NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
 _LIST_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
 
 
@@ -20,6 +20,7 @@ class Layout(ABC):
     description: ClassVar[str]
     knows_its_categories: ClassVar[bool] = True
     """Whether the category column is meant for the model, so that a name which the model lacks is a mistake."""
+    names_what_it_asks: ClassVar[bool] = False
 
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         self.table = table
@@ -90,7 +91,7 @@ def cell_values(cell: Any, text: Text) -> tuple[str, ...] | None:
     if is_blank(cell):
         return None
     value = as_text(cell).strip()
-    if value.casefold() in _NO_VALUE:
+    if value.casefold() in NO_VALUE:
         return ()
     parts = _LIST_SEPARATOR.split(html.unescape(value))
     # "Navy, White" is one value where the text has it so, and otherwise a list.

@@ -15,6 +15,7 @@ VALUE_COLUMNS = frozenset(["value", "attribute value"])
 
 class Long(Layout):
     description = "a table of text, attribute and value"
+    names_what_it_asks = True
 
     @staticmethod
     def fits(columns: Sequence[str]) -> bool:

@@ -1,0 +1,1 @@
+"""Hugging Face models for extractive questions, as model folders."""

@@ -1,0 +1,86 @@
+"""A row for each question and its context."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from runtime.catalogue.columns import ColumnChoice, named
+from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
+from runtime.catalogue.layouts.base import NO_VALUE, Layout
+from runtime.catalogue.product import Product
+from runtime.catalogue.question import Answer, Question
+from runtime.errors import DataError
+from runtime.schema import checked_name
+
+ANSWER = "answer"
+"""The name under which a row's answer is written."""
+
+
+class Questions(Layout):
+    description = "questions and their contexts"
+    names_what_it_asks = True
+
+    @staticmethod
+    def fits(columns: Sequence[str]) -> bool:
+        return bool(named(columns, {"question"}) and named(columns, {"context"}))
+
+    def __init__(self, table: Table, choice: ColumnChoice) -> None:
+        super().__init__(table, choice)
+        self._question = named(table.columns, {"question"})[0]
+        self._gold = next(iter(named(table.columns, {"answers"}) + named(table.columns, {ANSWER})), None)
+        own = next(iter(named(table.columns, {ANSWER})), ANSWER)
+        self._homes = [own] if table.takes_text(own) else [own, f"{own} (extracted)"]
+
+    def _find_text_columns(self, choice: ColumnChoice) -> list[str]:
+        return super()._find_text_columns(choice) if choice.text else named(self.table.columns, {"context"})[:1]
+
+    def _find_category_column(self, choice: ColumnChoice) -> None:
+        return None
+
+    def question(self, row: Row) -> Question:
+        """The row as a labelled question."""
+        title = as_text(row.cells.get("title"))
+        if row.cells.get("is_impossible") is True:
+            return Question(self.asked(row)[0], self.text(row), (), title)
+        cell = row.cells.get(self._gold, "") if self._gold else ""
+        answers = () if cell is None and self.table.has_true_nulls else _answers(cell)
+        return Question(self.asked(row)[0], self.text(row), answers, title)
+
+    def product(self, row: Row) -> Product:
+        return Product(self.text(row))
+
+    def asked(self, row: Row) -> Sequence[str]:
+        if is_blank(cell := row.cells.get(self._question)):
+            raise DataError("it has no question")
+        return [checked_name(cell if isinstance(cell, list | dict) else as_text(cell))]  # type: ignore[arg-type]
+
+    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
+        return list(attributes) if all(is_blank(row.cells.get(column)) for column in self._homes) else []
+
+    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
+        return {} if (value := values.get(ANSWER)) is None else {self._homes[-1]: value}
+
+    def added_columns(self) -> list[str]:
+        return [column for column in self._homes[-1:] if column not in self.table.columns]
+
+
+def _answers(cell: Any) -> tuple[Answer, ...] | None:
+    """SQuAD's list of objects, the Hugging Face object of lists, a list of strings, or one string."""
+    if isinstance(cell, dict) and isinstance(cell.get("text"), list):
+        starts = cell.get("answer_start")
+        pairs = list(zip_longest(cell["text"], starts if isinstance(starts, list) else []))
+    elif isinstance(cell, list | dict):
+        items = cell if isinstance(cell, list) else [cell]
+        pairs = [(it.get("text"), it.get("answer_start")) if isinstance(it, dict) else (it, None) for it in items]
+    elif is_blank(cell):
+        return None
+    elif (written := as_text(cell).strip()).startswith(("[{", "{'", '{"', "['", '["', "[]")):
+        raise DataError(
+            f"its answers are a list saved as text, {written!r:.40}: keep such rows as JSON Lines or Parquet"
+        )
+    else:
+        pairs = [] if written.casefold() in NO_VALUE else [(written, None)]
+    if any(text is None or isinstance(text, list | dict) for text, _ in pairs):
+        raise DataError(f"each answer needs a text, and the answers are {cell!r:.60}")
+    answers = (Answer(as_text(text), start if isinstance(start, int) else None) for text, start in pairs)
+    return tuple(answer for answer in answers if answer.text.strip())

@@ -1,0 +1,89 @@
+"""The callable for people's own `map_batches`."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.formats.parquet import batch_rows
+from runtime.catalogue.formats.table import Row, Table
+from runtime.catalogue.layouts import find_layout
+from runtime.catalogue.requests import Policy, Requests
+from runtime.cluster.shipping import ShippedModel
+from runtime.engine import checked_wish
+from runtime.errors import InputError
+from runtime.span import span_as_dict
+
+_TEXT, _NUMBER = pyarrow.string(), pyarrow.int32()
+_PREDICTION = pyarrow.struct(
+    {
+        "attribute": _TEXT,
+        "text": _TEXT,
+        "start": _NUMBER,
+        "end": _NUMBER,
+        "field": _TEXT,
+        "value": _TEXT,
+        "confidence": pyarrow.float64(),
+    }
+)
+_ADDED = ("predictions", "problem")
+
+
+class ExtractBatch:
+    """Adds two columns to a batch: `predictions`, a list of each attribute that has a value, and `problem`.
+
+    Columns are found as by `ave-extract`. A row that cannot be read has a problem and no predictions.
+    """
+
+    def __init__(
+        self,
+        model: ShippedModel,
+        *,
+        attributes: Sequence[str] | None = None,
+        text_columns: Sequence[str] = (),
+        category_column: str | None = None,
+        min_confidence: float = 0,
+    ) -> None:
+        if not isinstance(model, ShippedModel):
+            raise InputError(f"model must be a ShippedModel, such as ShippedModel('model'), not {model!r:.60}.")
+        if isinstance(attributes, str) or isinstance(text_columns, str):
+            raise InputError("attributes and text_columns must be lists of names, not strings.")
+        self._extractor = model.load_for_actor()
+        self._choice = ColumnChoice(text_columns, category_column, self._extractor.attributes)
+        self._policy = Policy(attributes, fills_cells=False)
+        self._wish = checked_wish(1, min_confidence)
+
+    def __call__(self, batch: Any) -> Any:
+        arrow = pyarrow.table(batch)
+        if clash := [name for name in _ADDED if name in arrow.column_names]:
+            raise InputError(f"The data already has a column {clash[0]!r}. Rename it or drop it first.")
+        table = _Batch(arrow)
+        layout = find_layout(table, self._choice)
+        ask = Requests(self._extractor.lexicon.schema, layout, self._policy, logging.getLogger(__name__).info)
+        requests = list(map(ask, table.rows()))
+        results = self._extractor.stream((request.job for request in requests), self._wish)
+        predictions = [
+            [{"attribute": name, **span_as_dict(spans[0])} for name, spans in found.items() if spans]
+            for found in results
+        ]
+        arrow = arrow.append_column("predictions", pyarrow.array(predictions, pyarrow.list_(_PREDICTION)))
+        return arrow.append_column("problem", pyarrow.array([request.problem for request in requests], _TEXT))
+
+
+class _Batch(Table):
+    suffixes = ()
+    is_nested = True
+
+    def __init__(self, arrow: Any) -> None:
+        self._arrow = arrow
+        self.columns = arrow.column_names
+
+    def rows(self) -> Iterator[Row]:
+        return batch_rows(self._arrow, self.columns, 1)
+
+    @staticmethod
+    def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
+        raise InputError("A batch is not a file.")

@@ -1,0 +1,36 @@
+"""Where the installed commands begin. It imports nothing slow, so that Ctrl-C is quiet from the first moment."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+INTERRUPTED, TERMINATED = 130, 143
+
+
+def _command(module: str) -> Callable[[], None]:
+    def start() -> None:
+        try:
+            status = import_module(module).main()
+        except KeyboardInterrupt:
+            status = INTERRUPTED
+        except SystemExit as stop:
+            status = stop.code
+        if status not in (INTERRUPTED, TERMINATED):
+            sys.exit(status)
+        # Drafts are removed by now. A usual exit would wait for the threads that are still in a long text.
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(OSError, KeyboardInterrupt):
+                stream.flush()
+        os._exit(status)
+
+    return start
+
+
+train = _command("train.command")
+export = _command("export.command")
+demo = _command("export.demo.command")
+extract = _command("runtime.commands.extract")
+evaluate = _command("runtime.commands.evaluate")
+serve = _command("runtime.commands.serve")

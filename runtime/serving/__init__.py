@@ -1,0 +1,1 @@
+"""The HTTP service behind `ave-serve`. It needs the extra `serve`."""

@@ -1,0 +1,134 @@
+"""The routes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+
+from runtime.decoding import MOST_VALUES
+from runtime.engine import Found, Job, Wish, firsts
+from runtime.errors import InputError
+from runtime.extractor import Extractor
+from runtime.serving import bodies, limits
+from runtime.serving.batching import Batcher, Overloaded, TooMuchWork
+from runtime.serving.gate import Gate
+from runtime.serving.metrics import Metrics
+from runtime.serving.replies import problem, reply
+
+_STATUS_OF: dict[type[Exception], int] = {TooMuchWork: 413, InputError: 422, Overloaded: 503}
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": bodies.Problem} for status in (400, 401, 403, 408, 413, 422, 503)
+}
+_PAGE_POLICY = (
+    "default-src 'none'; connect-src 'self'; img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
+)
+
+
+def create_app(extractor: Extractor, key: str | None = None, requests: int = limits.REQUESTS) -> Gate:
+    batcher, metrics = Batcher(extractor.engine, extractor.threads, limits.WORK), Metrics()
+    metrics.queued_work.set_function(lambda: batcher.queued_work)
+    page = (files("runtime.serving") / "page.html").read_text(encoding="utf-8")
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        batcher.close()
+
+    # The usual documentation pages load their scripts from other sites.
+    app = FastAPI(title="ave-serve", version=version("ave-extractor"), docs_url=None, redoc_url=None, lifespan=lifespan)
+    _explain_errors(app)
+    guarded: dict[str, Any] = {
+        "responses": _REFUSALS,
+        # The gate checks the key. This only puts it in the OpenAPI document.
+        "dependencies": [Depends(HTTPBearer(auto_error=False))] if key else [],
+    }
+
+    async def find(jobs: Sequence[Job], wish: Wish, least: float) -> list[Found]:
+        parts = await asyncio.gather(*map(asyncio.wrap_future, batcher.submit(jobs, wish)))
+        metrics.texts.inc(len(jobs))
+        results = [found for part in parts for found in part]
+        if not least:
+            return results
+        # Filtered here, so that requests with different minimums can share a run.
+        return [
+            {name: [s for s in spans if s.confidence >= least] for name, spans in found.items()} for found in results
+        ]
+
+    async def extracted(body: bodies.ExtractRequest, most: int) -> list[Found]:
+        jobs = extractor.jobs([text for text, _ in body.items()], body.attributes, [name for _, name in body.items()])
+        return await find(list(jobs), Wish(most), body.min_confidence)
+
+    async def answered(body: bodies.AnswerRequest, wish: Wish) -> list[Found]:
+        return await find([extractor.question_job(*pair) for pair in body.items()], wish, body.min_confidence)
+
+    @app.post("/extract", response_model=bodies.Extracted, **guarded)
+    async def extract(body: bodies.ExtractRequest) -> Response:
+        """The value of each attribute, or null."""
+        return reply({"results": list(map(firsts, await extracted(body, 1)))})
+
+    @app.post("/extract_all", response_model=bodies.ExtractedAll, **guarded)
+    async def extract_all(body: bodies.ExtractRequest) -> Response:
+        """Every distinct value of each attribute, in the order of the text."""
+        return reply({"results": await extracted(body, MOST_VALUES)})
+
+    @app.post("/answer", response_model=bodies.Answered, **guarded)
+    async def answer(body: bodies.AnswerRequest) -> Response:
+        """The answer to each question, or null."""
+        return reply({"results": [span for found in await answered(body, Wish()) for span in firsts(found).values()]})
+
+    @app.post("/answer_top", response_model=bodies.TopAnswers, **guarded)
+    async def answer_top(body: bodies.TopAnswersRequest) -> Response:
+        """Up to k distinct answers to each question, the best first."""
+        results = await answered(body, Wish(body.k, ranked=True))
+        return reply({"results": [spans for found in results for spans in found.values()]})
+
+    @app.get("/model", response_model=bodies.Description, **guarded)
+    async def model() -> Response:
+        return reply(
+            {"attributes": extractor.attributes, "categories": extractor.categories, "device": extractor.device}
+        )
+
+    @app.get("/metrics", response_class=PlainTextResponse, **guarded)
+    async def prometheus() -> Response:
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/health", response_model=bodies.Status)
+    async def health() -> Response:
+        """The process answers."""
+        return reply({"status": "ok"})
+
+    @app.get("/ready", response_model=bodies.Status, responses={503: _REFUSALS[503]})
+    async def ready() -> Response:
+        """A request would be taken now."""
+        has_room = gate.has_room and batcher.queued_work < limits.WORK
+        return reply({"status": "ready"}) if has_room else problem(503, "The queue is full.")
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
+
+    gate = Gate(app, {getattr(route, "path", "") for route in app.routes}, key, requests, metrics)
+    return gate
+
+
+def _explain_errors(app: FastAPI) -> None:
+    async def refuse(_: Request, error: Exception) -> Response:
+        return problem(_STATUS_OF[type(error)], str(error))
+
+    for kind in _STATUS_OF:
+        app.add_exception_handler(kind, refuse)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes):
+            return problem(422, "Send JSON, with the header 'Content-Type: application/json'.")
+        places = [f"{'.'.join(map(str, each['loc'])):.100}: {each['msg']}" for each in error.errors()[:5]]
+        return problem(422, "; ".join(places))

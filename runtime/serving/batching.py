@@ -1,0 +1,105 @@
+"""A queue before a few worker threads. Large requests are split among them, and small ones share a run."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+from runtime.engine import Engine, Found, Job, Wish
+from runtime.errors import AveError
+
+# Below this share of a chunk, a piece is not worth waking another thread for.
+_SMALLEST_PIECE = 1 / 16
+
+
+class TooMuchWork(AveError):
+    """A request that would never be taken."""
+
+
+class Overloaded(AveError):
+    """A request that would be taken later."""
+
+
+@dataclass
+class _Piece:
+    wish: Wish
+    jobs: list[Job] = field(default_factory=list)
+    weight: int = 0
+    result: Future[list[Found]] = field(default_factory=Future)
+
+
+class Batcher:
+    def __init__(self, engine: Engine, threads: int, most_work: int) -> None:
+        self._engine = engine
+        self._most_work = most_work
+        self._waiting: deque[_Piece] = deque()
+        self._change = threading.Condition()
+        self._closed = False
+        self.queued_work = 0
+        self._workers = [threading.Thread(target=self._work, name="ave", daemon=True) for _ in range(threads)]
+        for worker in self._workers:
+            worker.start()
+
+    def submit(self, jobs: Sequence[Job], wish: Wish) -> list[Future[list[Found]]]:
+        """The results of consecutive runs of the jobs. Every job is checked before any is queued."""
+        weights = [self._engine.weight(job) for job in jobs]
+        if (total := sum(weights)) > self._most_work:
+            raise TooMuchWork(
+                f"The request is {total / self._most_work:.1f} times the work that one may be. Send fewer or shorter "
+                "texts, or ask for fewer attributes."
+            )
+        chunk = self._engine.sessions.chunk_weight
+        size = min(max(total / len(self._workers), _SMALLEST_PIECE * chunk), chunk)
+        pieces: list[_Piece] = []
+        for job, weight in zip(jobs, weights, strict=True):
+            if not pieces or pieces[-1].weight >= size:
+                pieces.append(_Piece(wish))
+            pieces[-1].jobs.append(job)
+            pieces[-1].weight += weight
+        with self._change:
+            if self.queued_work >= self._most_work:
+                raise Overloaded("The queue is full. Try again shortly.")
+            self._waiting += pieces
+            self.queued_work += total
+            self._change.notify(len(pieces))
+        return [piece.result for piece in pieces]
+
+    def close(self) -> None:
+        """The workers end once the queue is empty."""
+        with self._change:
+            self._closed = True
+            self._change.notify_all()
+
+    def _work(self) -> None:
+        while pieces := self._take():
+            self._run([piece for piece in pieces if piece.result.set_running_or_notify_cancel()])
+
+    def _take(self) -> list[_Piece]:
+        """What is waiting already, up to this thread's share of it. Nothing waits for company."""
+        with self._change:
+            self._change.wait_for(lambda: self._waiting or self._closed)
+            room = min(self._engine.sessions.chunk_weight, self.queued_work / len(self._workers))
+            taken: list[_Piece] = []
+            while self._waiting and (
+                not taken or (self._waiting[0].wish == taken[0].wish and self._waiting[0].weight <= room)
+            ):
+                taken.append(self._waiting.popleft())
+                room -= taken[-1].weight
+                self.queued_work -= taken[-1].weight
+            return taken
+
+    def _run(self, pieces: list[_Piece]) -> None:
+        if not pieces:
+            return
+        try:
+            found = iter(self._engine.work([job for piece in pieces for job in piece.jobs], pieces[0].wish))
+        except Exception as error:
+            if len(pieces) == 1:
+                pieces[0].result.set_exception(error)
+            else:  # Each runs again alone, so that only the one at fault fails.
+                for piece in pieces:
+                    self._run([piece])
+            return
+        for piece in pieces:
+            piece.result.set_result([next(found) for _ in piece.jobs])

@@ -1,0 +1,74 @@
+"""What the sessions of every device share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runtime.errors import DeviceError
+from runtime.readers.base import Feeds
+
+Device: TypeAlias = Literal["cpu", "cuda"]
+DEVICES: tuple[Device, ...] = ("cpu", "cuda")
+Source: TypeAlias = Callable[[str], str | bytes]
+"""Gives the path or the content of a graph's file."""
+
+
+def graph_file(device: Device, name: str) -> str:
+    return f"{device}-{name}.onnx"
+
+
+class Sessions(ABC):
+    """A run uses the calling thread alone, so it is safe across threads, and on the CPU across forks."""
+
+    device: ClassVar[Device]
+    chunk_weight: ClassVar[int]
+    """The work that one thread takes at a time, in about the characters that the encoder reads."""
+    batch_tokens: int
+    grain: int
+
+    def __init__(self, sessions: dict[str, Any], source: Source) -> None:
+        self.graphs = sessions
+        self._source = source
+        self._inputs = {name: [put.name for put in session.get_inputs()] for name, session in sessions.items()}
+
+    @classmethod
+    @abstractmethod
+    def open(cls, names: Sequence[str], source: Source) -> Self: ...
+
+    @abstractmethod
+    def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]: ...
+
+    def hold(self, name: str, feeds: Feeds) -> Any:
+        return self.run(name, feeds)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle carries the graphs, so that it also opens on another machine."""
+        found = {file: self._source(file) for file in (graph_file(self.device, name) for name in self.graphs)}
+        files = {file: Path(graph).read_bytes() if isinstance(graph, str) else graph for file, graph in found.items()}
+        return self.open, (list(self.graphs), files.__getitem__)
+
+
+def import_onnxruntime() -> ModuleType:
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise DeviceError(
+            f"ONNX Runtime does not load ({error}). Install ave-extractor with the extra [cpu] or [gpu]."
+        ) from error
+    module: ModuleType = onnxruntime
+    module.disable_telemetry_events()
+    return module
+
+
+def session_options() -> Any:
+    options = import_onnxruntime().SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    # Every text has its own length, and a memory plan for each shape only grows.
+    options.enable_mem_pattern = False
+    return options

@@ -1,0 +1,96 @@
+"""A real cluster of two nodes on this machine."""
+
+import csv
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pyarrow
+import pytest
+import ray
+from ray.cluster_utils import Cluster
+
+from export.demo.sample import sample_products
+from runtime.cluster import ExtractBatch, ShippedModel
+from runtime.cluster.connecting import connection, offline
+from runtime.commands import extract
+from runtime.span import span_as_dict
+
+COMMAND = Path(sys.executable).with_name("ave-extract")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    nodes = Cluster()
+    with offline():
+        for _ in range(2):
+            nodes.add_node(
+                num_cpus=1, include_dashboard=False, node_ip_address="127.0.0.1", object_store_memory=400 << 20
+            )
+    yield nodes
+    nodes.shutdown()
+
+
+@pytest.fixture(scope="module")
+def tiny_model(tiny_run):
+    return tiny_run("bert", "once") / "model"
+
+
+def write_rows(path, count):
+    products = sample_products(500, seed=3)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = ([f"{n:06}", f"{products[n % 500].text} {n}", products[n % 500].category, ""] for n in range(count))
+        csv.writer(file).writerows([["sku", "title", "category", "Color"], *rows, ["bad", "a", "No Such", ""]])
+
+
+def test_each_row_comes_out_once_with_the_single_process_answers_though_a_worker_is_killed(
+    cluster, tiny_model, tmp_path
+):
+    write_rows(tmp_path / "in.csv", 20_000)
+    assert extract.main([str(tiny_model), str(tmp_path / "in.csv"), "--out", str(tmp_path / "alone.jsonl")]) == 3
+    expected = (tmp_path / "alone.jsonl").read_bytes()
+    with (tmp_path / "out.jsonl").open("wb") as out:
+        process = subprocess.Popen([COMMAND, tiny_model, tmp_path / "in.csv", "--ray", cluster.address], stdout=out)
+    while not (tmp_path / "out.jsonl").stat().st_size:
+        assert process.poll() is None
+        time.sleep(0.01)
+    actors = [child for child in psutil.Process().children(recursive=True) if "MapWorker" in " ".join(child.cmdline())]
+    max(actors, key=lambda actor: actor.cpu_times().user).kill()
+    assert (tmp_path / "out.jsonl").stat().st_size < len(expected) / 2
+    assert process.wait(300) == 3
+    assert (tmp_path / "out.jsonl").read_bytes() == expected
+
+
+def test_the_callable_adds_typed_predictions_and_needs_no_folder_on_the_workers(cluster, model, extractor, tmp_path):
+    rows = [{"title": product.text, "category": product.category} for product in sample_products(20, seed=3)]
+    (tmp_path / "link").symlink_to(model)
+    with connection(cluster.address):
+        shipped = ShippedModel(tmp_path / "link")
+        (tmp_path / "link").unlink()
+        data = ray.data.from_arrow(pyarrow.Table.from_pylist([*rows, {"title": "a", "category": "No Such"}]))
+        *good, bad = data.map_batches(
+            ExtractBatch, fn_constructor_args=[shipped], batch_format="pyarrow", num_cpus=1
+        ).take_all()
+    for row, ours in zip(rows, good, strict=True):
+        found = extractor.extract(row["title"], category=row["category"])
+        predictions = [{"attribute": name, **span_as_dict(span)} for name, span in found.items() if span]
+        assert ours == row | {"predictions": predictions, "problem": None}
+    assert bad["predictions"] == []
+    assert "Unknown category" in bad["problem"]
+
+
+def test_with_no_address_it_starts_ray_and_fills_a_folder_of_files(tiny_model, tmp_path):
+    (tmp_path / "in" / "day=1").mkdir(parents=True)
+    write_rows(tmp_path / "in" / "day=1" / "a.csv", 50)
+    (tmp_path / "in" / "b.jsonl").write_text(json.dumps({"text": "Hollis Loafer, Navy \ud800"}))
+    assert extract.main([str(tiny_model), str(tmp_path / "in"), "--out", str(tmp_path / "alone")]) == 3
+    done = subprocess.run(
+        [COMMAND, tiny_model, "in", "--out", "out", "--ray"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 3, done.stderr
+    assert done.stdout == ""
+    for name in ("day=1/a.csv", "b.jsonl"):
+        assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "alone" / name).read_bytes()

@@ -1,0 +1,50 @@
+"""Folders that earlier releases wrote. Each archive has tiny untrained networks, and what that release answered."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from export import command
+from runtime import Extractor
+from runtime.evaluation.tuning import Trial
+from runtime.folder import FORMAT_VERSION
+from train.checkpoint import Checkpoint
+
+
+@pytest.fixture(scope="module", params=[(version, reader) for version in [1] for reader in ("once", "pair")], ids=str)
+def stored(request, tmp_path_factory):
+    version, reader = request.param
+    assert version <= FORMAT_VERSION
+    folder = tmp_path_factory.mktemp("stored")
+    shutil.unpack_archive(Path(__file__).with_name(f"format-{version}.tar.xz"), folder, filter="data")
+    return folder / reader
+
+
+def test_a_stored_model_gives_its_answers(stored):
+    then, extractor = json.loads((stored / "answers.json").read_bytes()), Extractor.load(stored / "model", "cpu")
+    assert (extractor.attributes, extractor.categories) == (then["attributes"], then["categories"])
+    cells = [
+        (span, answers[name])
+        for text, answers in then["answers"].items()
+        for name, span in extractor.extract(text).items()
+    ]
+    answered = [(span, old) for span, old in cells if span or old]
+    same = [
+        old
+        for span, old in answered
+        if span and old == [span.start, span.end, span.value, pytest.approx(span.confidence, abs=0.02)]
+    ]
+    # Untrained networks are often near a tie, which another processor may break the other way.
+    assert len(same) >= 0.9 * len(answered) > 10
+
+
+def test_a_stored_checkpoint_exports_to_the_logits_of_its_stored_model(stored, tmp_path):
+    assert command.main([str(stored / "checkpoint"), "--out", str(tmp_path / "model")]) == 0
+    rows = Checkpoint.load(stored / "checkpoint").held_out.rows
+    old, new = (Extractor.load(folder / "model", "cpu").engine for folder in (stored, tmp_path))
+    then, now = (Trial(old.lexicon, engine.sessions, rows).readings for engine in (old, new))
+    logits = [np.concatenate([reading.logits.ravel() for reading in readings]) for readings in (then, now)]
+    assert np.abs(logits[0] - logits[1]).mean() < 0.05 * logits[0].std()

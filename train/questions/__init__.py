@@ -1,0 +1,1 @@
+"""Training the `pair` reader on SQuAD-style questions."""
