@@ -22,14 +22,19 @@ def command(name: str, *arguments: object, quiet: bool = False) -> None:
     subprocess.run(line, check=True, stdout=sys.stderr, stderr=subprocess.DEVNULL if quiet else None)
 
 
-def build_model(data: Path, folder: Path, options: Sequence[object] = ()) -> Path:
-    """The model folder of a training file. Steps that an earlier call finished are not done again."""
+def build_checkpoint(data: Path, folder: Path, options: Sequence[object] = ()) -> Path:
+    """Here and below, steps that an earlier call finished are not done again."""
     if not (folder / "checkpoint").exists():
         started = time.monotonic()
         command("ave-train", data, "--out", folder / "checkpoint", *options)
         (folder / "seconds.txt").write_text(f"{time.monotonic() - started:.0f}")
+    return folder / "checkpoint"
+
+
+def build_model(data: Path, folder: Path, options: Sequence[object] = ()) -> Path:
+    checkpoint = build_checkpoint(data, folder, options)
     if not (folder / "model").exists():
-        command("ave-export", folder / "checkpoint", "--out", folder / "model")
+        command("ave-export", checkpoint, "--out", folder / "model")
     return folder / "model"
 
 

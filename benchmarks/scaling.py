@@ -1,4 +1,4 @@
-"""How cost grows with known values, text length and rows. Each table is from one run: read it as ratios."""
+"""How cost grows with known values, text length, rows and calls. Each table is from one run: read it as ratios."""
 
 import argparse
 import csv
@@ -11,6 +11,8 @@ from collections.abc import Callable
 from itertools import chain, cycle, islice
 from pathlib import Path
 from random import Random
+
+import psutil
 
 from export.demo.sample import sample_products
 from runtime import Extractor
@@ -75,8 +77,18 @@ def by_rows(model: Path) -> str:
     return format_table(["CSV rows", "peak MB"], [measure(100_000), measure(1_000_000)])
 
 
+def by_calls(model: Path) -> str:
+    """Single calls, each with a text and an attribute's name that no earlier one had."""
+    extractor, rows = Extractor.load(model, "cpu"), []
+    for number, title in enumerate(islice(cycle(TITLES), 1_000_000), 1):
+        extractor.extract(f"{title[: number % 40]} x{number}", [f"name {number}"])
+        if number in (10_000, 100_000, 500_000, 1_000_000):
+            rows.append([number, psutil.Process().memory_info().rss / 1e6])
+    return format_table(["calls", "resident MB"], rows)
+
+
 if __name__ == "__main__":
-    measures = {"values": by_values, "length": by_length, "rows": by_rows}
+    measures = {"values": by_values, "length": by_length, "rows": by_rows, "calls": by_calls}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("measure", choices=measures)

@@ -1,6 +1,6 @@
 """The comparison of Pismenny and Sokolov (2022): plain against DT, the decoding ablations, and the syntax layer.
 
-Steps that an earlier call finished are not done again.
+The checkpoints are scored in PyTorch, so that quantising plays no part. Steps that an earlier call finished are not done again.
 """
 
 import argparse
@@ -11,17 +11,18 @@ from pathlib import Path
 from random import Random
 
 import msgspec
+from accelerate import Accelerator
 
-from benchmarks.running import build_model, read_questions, run_folder
+from benchmarks.running import build_checkpoint, read_questions, run_folder
 from export.rules import Rules
-from runtime import Extractor
 from runtime.catalogue.question import Question
 from runtime.evaluation.significance import mcnemar
 from runtime.evaluation.squad import Mark, score_marks
 from runtime.evaluation.tuning import Cell, HeldOutRow, Trial, tune
-from runtime.folder import Folder
 from runtime.tabulating import format_table
-from train.checkpoint import HeldOut
+from train.checkpoint import Checkpoint
+from train.cpu_attention import lighten_attention
+from train.fitting import precision
 
 PLAIN, DT = "plain", "DT"
 SYSTEMS = {
@@ -76,13 +77,14 @@ def write_questions(questions: Sequence[Question], out: Path) -> Path:
 
 def mark_system(name: str, folder: Path, test: Sequence[Question]) -> dict[str, tuple[list[Mark], list[Mark]]]:
     """For the system and any ablations of it: the marks as it answers, and when it is made to answer."""
-    engine = Extractor.load(folder / "model").engine
+    checkpoint, accelerator = Checkpoint.load(folder), Accelerator(mixed_precision=precision())
+    network = checkpoint.network.to(accelerator.device)
+    lighten_attention(network.encoder)
     rows = [HeldOutRow(question.context, (Cell(question.question, question.gold, 1.0),)) for question in test]
-    trial, decodings = Trial(engine.lexicon, engine.sessions, rows), {name: engine.decoding}
-    if name == DT:
-        checkpoint = Folder.open(folder / "checkpoint", "checkpoint")
-        dev = Trial(engine.lexicon, engine.sessions, checkpoint.decode("held-out.json", HeldOut).rows)
-        decodings |= {own: tune(dev, rules.apply(checkpoint.manifest.decoding)) for own, rules in ABLATIONS.items()}
+    with accelerator.autocast():
+        dev, trial = (Trial(network.lexicon, network, own) for own in (checkpoint.held_out.rows, rows))
+    variants = {name: Rules()} | (ABLATIONS if name == DT else {})
+    decodings = {own: tune(dev, rules.apply(checkpoint.decoding)) for own, rules in variants.items()}
     return {
         own: (
             trial.marks(decoding),
@@ -117,8 +119,8 @@ def main() -> None:
         if given.systems is None or number in given.systems:
             folder = run_folder(home, number)
             if not (stored := folder / "marks.json").exists():
-                build_model(data, folder, [*options, *own])
-                stored.write_bytes(msgspec.json.encode(mark_system(name, folder, test)))
+                checkpoint = build_checkpoint(data, folder, [*options, *own])
+                stored.write_bytes(msgspec.json.encode(mark_system(name, checkpoint, test)))
             marks |= msgspec.json.decode(stored.read_bytes(), type=dict[str, tuple[list[Mark], list[Mark]]])
 
     def p(name: str, other: str, part: int) -> str:

@@ -79,7 +79,7 @@ class Fitting:
         self._state_file = state_file
         self._network = network
         on_cpu = not (torch.cuda.is_available() or torch.backends.mps.is_available())
-        self._accelerator = Accelerator(mixed_precision=_precision(), cpu=on_cpu)
+        self._accelerator = Accelerator(mixed_precision=precision(), cpu=on_cpu)
         self._rank, self._processes = self._accelerator.process_index, self._accelerator.num_processes
         self.leads = self._rank == 0
         """Whether this is the process that writes files."""
@@ -174,7 +174,7 @@ def default_decoding(recipe: Recipe) -> Decoding:
     return Decoding() if recipe.dt_loss else Decoding(alpha=0.0, plain_rule=True)
 
 
-def _precision() -> str:
+def precision() -> str:
     """bf16 where the hardware computes in it. Emulated, it is slower than fp32."""
     if torch.cuda.is_available():
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "no"

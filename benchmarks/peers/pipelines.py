@@ -60,6 +60,8 @@ def _load(kind: str, model: str, threads: int, device: str) -> Any:
 
 
 def _build_optimum(model: str, out: Path) -> None:
+    import onnx
+    from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
     from optimum.onnxruntime import (
         AutoOptimizationConfig,
         AutoQuantizationConfig,
@@ -72,6 +74,9 @@ def _build_optimum(model: str, out: Path) -> None:
     exported = ORTModelForQuestionAnswering.from_pretrained(model, export=True)
     exported.save_pretrained(out / "plain")
     ORTOptimizer.from_pretrained(exported).optimize(AutoOptimizationConfig.O2(), out / "optimised")
+    # The quantiser needs the types of the fused operators' outputs, which the optimiser leaves out.
+    graph = out / "optimised" / "model_optimized.onnx"
+    onnx.save(SymbolicShapeInference.infer_shapes(onnx.load(graph), auto_merge=True), graph)
     settings = AutoQuantizationConfig.avx512_vnni(is_static=False, per_channel=True)
     ORTQuantizer.from_pretrained(out / "optimised").quantize(settings, out / "int8")
     for name in ("plain", "optimised", "int8"):

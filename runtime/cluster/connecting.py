@@ -2,6 +2,8 @@
 
 import logging
 import os
+import signal
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -12,6 +14,7 @@ from runtime.errors import DeviceError
 from runtime.streaming import available_cores
 
 LOCAL = "local"
+_CONNECT_SECONDS = 10
 # Ray's usual 128 MB would be ten minutes of work for one actor.
 _BLOCK_BYTES = 1 << 17
 # Even with its usage reports off, a new head node asks the clouds' metadata addresses where it runs.
@@ -34,13 +37,16 @@ def offline() -> Iterator[None]:
 
 @contextmanager
 def connection(address: str) -> Iterator[None]:
-    own: dict[str, Any] = {"num_cpus": available_cores(), "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+    own: dict[str, Any] = {"num_cpus": available_cores(), "include_dashboard": False}
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
+        _check_reachable(address)
         with offline() if address == LOCAL else nullcontext():
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **(own if address == LOCAL else {}))
-    except (ConnectionError, ValueError, RuntimeError) as error:
+    except (OSError, OverflowError, ValueError, RuntimeError) as error:
         raise DeviceError(f"Cannot reach Ray at {address}: {error}") from error
     try:
+        signal.signal(signal.SIGTERM, on_sigterm)
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         context = ray.data.DataContext.get_current()
         context.execution_options.preserve_order = True
@@ -49,3 +55,12 @@ def connection(address: str) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would try a wrong address for ten minutes."""
+    if "://" in address:
+        raise ValueError("Ray Data does not run through a client. On a node of the cluster, give auto or HOST:PORT.")
+    host, _, port = address.rpartition(":")
+    if host:
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()

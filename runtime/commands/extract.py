@@ -1,11 +1,12 @@
 """ave-extract"""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from tqdm import tqdm
 
@@ -65,9 +66,10 @@ def _extract(arguments: argparse.Namespace) -> int:
         for path in filter(None, outputs):
             format_for(path)
     wish = ranked_wish(arguments.top_k, 0) if arguments.top_k else checked_wish(1, 0)
+    stdout = sys.stdout.buffer
     with ExitStack() as stack:
         lexicon, finder_of = _on_ray(arguments, wish, stack) if arguments.ray else _here(arguments, wish)
-        tallies = [_extract_file(arguments, lexicon, finder_of, *paths) for paths in files]
+        tallies = [_extract_file(arguments, lexicon, finder_of, stdout, *paths) for paths in files]
     return BAD_ROWS if any(tally.bad_rows for tally in tallies) else 0
 
 
@@ -100,12 +102,17 @@ def _here(arguments: argparse.Namespace, wish: Wish) -> tuple[Lexicon, _FinderOf
 
 
 def _on_ray(arguments: argparse.Namespace, wish: Wish, stack: ExitStack) -> tuple[Lexicon, _FinderOf]:
+    if arguments.ray == "local":
+        # Despite its name, this is what keeps Ray's ports, which have no password, on loopback. It is read at import.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     from runtime.cluster import ShippedModel
     from runtime.cluster.connecting import connection
     from runtime.cluster.files import Reading, find_on_cluster
 
     values = read_values(arguments.values) if arguments.values else {}
     lexicon = Folder.open(arguments.model, "model folder").lexicon().with_values(values)
+    # Ray prints its news of dead workers to standard output, among the results.
+    stack.enter_context(redirect_stdout(sys.stderr))
     stack.enter_context(connection(arguments.ray))
     model = ShippedModel(arguments.model, values)
 
@@ -120,6 +127,7 @@ def _extract_file(
     arguments: argparse.Namespace,
     lexicon: Lexicon,
     finder_of: _FinderOf,
+    stdout: BinaryIO,
     source: str,
     out_name: Path | None,
     review_name: Path | None,
@@ -139,17 +147,17 @@ def _extract_file(
         policy = Policy(arguments.attributes, least, arguments.known_only, as_table)
         filling = Filling(lexicon, finder_of(table.path, choice, policy), layout, policy, say)
         writer = Writer(filling, layout, stack.enter_context(closing(Ledger())), reviews=review is not None)
-        shows_progress = sys.stderr.isatty() and (out is not None or not sys.stdout.isatty())
+        shows_progress = sys.stderr.isatty() and (out is not None or not stdout.isatty())
         total = sum(1 for _ in table.rows()) if shows_progress else None
         rows = stack.enter_context(tqdm(table.rows(), total=total, unit=" rows", disable=not shows_progress))
         if as_table and out:
             writer.write_table(rows, out)
         else:
-            sink = stack.enter_context(out.open("wb")) if out else sys.stdout.buffer
+            sink = stack.enter_context(out.open("wb")) if out else stdout
             writer.write_predictions(rows, sink, least if arguments.top_k else None)
         if review:
             writer.write_review(review)
-    sys.stdout.flush()
+    stdout.flush()
     say(_summary(filling.tally, as_table))
     return filling.tally
 

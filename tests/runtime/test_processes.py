@@ -1,5 +1,6 @@
 """One extractor in other processes, and commands that are stopped."""
 
+import json
 import multiprocessing
 import pickle
 import shutil
@@ -63,11 +64,8 @@ def test_gunicorn_forks_workers_from_a_loaded_and_used_extractor(model, extracto
 )
 def test_ctrl_c_stops_a_command_without_a_traceback_or_a_draft(name, wait, demo, labelled_file, tmp_path):
     # One row that takes minutes: the command must not wait for its thread.
-    row = '{"text": "%s", "attributes": {%s}}' % (
-        "Navy loafer " * 80_000,
-        ", ".join(f'"a{n}": null' for n in range(999)),
-    )  # noqa: UP031
-    (tmp_path / "in.jsonl").write_text(row)
+    row = {"text": "Navy loafer " * 80_000, "attributes": {f"a{number}": None for number in range(999)}}
+    (tmp_path / "in.jsonl").write_text(json.dumps(row))
     arguments = {
         "extract": [
             demo / "model",

@@ -48,15 +48,15 @@ class QueryPooler(nn.Module):
 
 
 class Neighbours(nn.Module):
-    """A convolution of width 3 over tokens, as one matrix product."""
+    """A convolution of width 3 over the tokens of all rows in a line, as one matrix product."""
 
     def __init__(self) -> None:
         super().__init__()
         self.mix = nn.Linear(3 * NARROW, NARROW)
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        padded = pad(tokens * mask, (0, 0, 1, 1))
-        mixed: Tensor = self.mix(torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1))
+    def forward(self, tokens: Tensor, around: Tensor) -> Tensor:
+        """`around` numbers each token's left neighbour, itself and its right one from 1, with 0 for none."""
+        mixed: Tensor = self.mix(pad(tokens, (0, 0, 1, 0)).index_select(0, around).view(-1, 3 * NARROW))
         return mixed
 
 
@@ -76,13 +76,19 @@ class Head(nn.Module):
         self.logits = nn.Linear(NARROW, 3)
 
     def forward(self, hidden: Tensor, lengths: Tensor, sources: Tensor, queries: Tensor, features: Tensor) -> Tensor:
+        rows, width = features.shape[:2]
+        mask = length_mask(lengths, width).index_select(0, sources)
+        numbers = pad(torch.arange(1, 1 + rows * width, device=mask.device).view(rows, width) * mask, (1, 1))
+        around = torch.stack([numbers[:, :-2], numbers[:, 1:-1], numbers[:, 2:]], -1).flatten()
         tokens = self.tokens(hidden).index_select(0, sources)
-        mask = length_mask(lengths, hidden.shape[1]).index_select(0, sources)[..., None].to(tokens.dtype)
         gate, shift = queries[:, None].to(tokens.dtype).chunk(2, -1)
-        x = self.narrow(torch.relu(tokens * (1 + gate) + shift + self.features(features)))
-        x = x + torch.relu(self.first(x, mask))
+        gated = tokens * (1 + gate) + (shift + self.features.bias.to(tokens.dtype))
+        # On matrices, ONNX Runtime does a product, its bias and its ReLU in one pass.
+        x = self.narrow(torch.relu(torch.addmm(gated.flatten(0, 1), features.flatten(0, 1), self.features.weight.T)))
+        x = x + torch.relu(self.first(x, around))
         # Each token learns what the best candidate looks like, and position 0 whether there is one.
-        attention = (self.salience(x) + (mask - 1) * 1e4).transpose(1, 2).softmax(-1)
-        x = x + torch.relu(self.second(x, mask) + self.context(attention @ x))
-        logits: Tensor = self.logits(x)
+        attention = self.salience(x).view(rows, 1, width).masked_fill(~mask[:, None], -1e4).softmax(-1)
+        context = self.context(attention @ x.view(rows, width, NARROW))
+        x = x + torch.relu(self.second(x, around).view(rows, width, NARROW) + context).flatten(0, 1)
+        logits: Tensor = self.logits(x).view(rows, width, 3)
         return logits if self.training else logits + self.trust * features[..., SHARE_COLUMNS]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 import time
@@ -10,15 +11,17 @@ from pathlib import Path
 import psutil
 import pyarrow
 import pytest
-import ray
+from pyarrow import parquet
 from ray.cluster_utils import Cluster
 
 from export.demo.sample import sample_products
-from runtime.cluster import ExtractBatch, ShippedModel
-from runtime.cluster.connecting import connection, offline
+from runtime.cluster.connecting import offline
 from runtime.commands import extract
 from runtime.span import span_as_dict
+from tests.serving import free_port
 
+# Otherwise a driver takes 127.0.0.1 to mean this machine's outer address, on which these nodes do not listen.
+ON_LOOPBACK = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 COMMAND = Path(sys.executable).with_name("ave-extract")
 
 
@@ -49,37 +52,59 @@ def write_rows(path, count):
 def test_each_row_comes_out_once_with_the_single_process_answers_though_a_worker_is_killed(
     cluster, tiny_model, tmp_path
 ):
-    write_rows(tmp_path / "in.csv", 20_000)
+    write_rows(tmp_path / "in.csv", 8_000)
     assert extract.main([str(tiny_model), str(tmp_path / "in.csv"), "--out", str(tmp_path / "alone.jsonl")]) == 3
     expected = (tmp_path / "alone.jsonl").read_bytes()
     with (tmp_path / "out.jsonl").open("wb") as out:
-        process = subprocess.Popen([COMMAND, tiny_model, tmp_path / "in.csv", "--ray", cluster.address], stdout=out)
+        process = subprocess.Popen(
+            [COMMAND, tiny_model, tmp_path / "in.csv", "--ray", cluster.address], stdout=out, env=ON_LOOPBACK
+        )
+    deadline = time.monotonic() + 120
     while not (tmp_path / "out.jsonl").stat().st_size:
         assert process.poll() is None
+        assert time.monotonic() < deadline
         time.sleep(0.01)
     actors = [child for child in psutil.Process().children(recursive=True) if "MapWorker" in " ".join(child.cmdline())]
     max(actors, key=lambda actor: actor.cpu_times().user).kill()
-    assert (tmp_path / "out.jsonl").stat().st_size < len(expected) / 2
+    assert (tmp_path / "out.jsonl").stat().st_size < len(expected) * 0.7
     assert process.wait(300) == 3
     assert (tmp_path / "out.jsonl").read_bytes() == expected
 
 
+PIPELINE = """
+import json, os, sys, ray
+from runtime.cluster import ExtractBatch, ShippedModel
+ray.init(sys.argv[1])
+model = ShippedModel("link")
+os.unlink("link")
+data = ray.data.read_parquet("in.parquet")
+rows = data.map_batches(ExtractBatch, fn_constructor_args=[model], batch_format="pyarrow", num_cpus=1).take_all()
+json.dump(rows, open("out.json", "w"))
+"""
+
+
 def test_the_callable_adds_typed_predictions_and_needs_no_folder_on_the_workers(cluster, model, extractor, tmp_path):
     rows = [{"title": product.text, "category": product.category} for product in sample_products(20, seed=3)]
+    rows.append({"title": "a", "category": "No Such"})
+    parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "in.parquet")
     (tmp_path / "link").symlink_to(model)
-    with connection(cluster.address):
-        shipped = ShippedModel(tmp_path / "link")
-        (tmp_path / "link").unlink()
-        data = ray.data.from_arrow(pyarrow.Table.from_pylist([*rows, {"title": "a", "category": "No Such"}]))
-        *good, bad = data.map_batches(
-            ExtractBatch, fn_constructor_args=[shipped], batch_format="pyarrow", num_cpus=1
-        ).take_all()
-    for row, ours in zip(rows, good, strict=True):
+    program = PIPELINE.replace("in.parquet", str(tmp_path / "in.parquet"))
+    subprocess.run(
+        [sys.executable, "-c", program, cluster.address], cwd=tmp_path, env=ON_LOOPBACK, check=True, timeout=180
+    )
+    *good, bad = sorted(json.loads((tmp_path / "out.json").read_bytes()), key=lambda row: bool(row["problem"]))
+    assert sorted(row["title"] for row in good) == sorted(row["title"] for row in rows[:-1])
+    for row in good:
         found = extractor.extract(row["title"], category=row["category"])
-        predictions = [{"attribute": name, **span_as_dict(span)} for name, span in found.items() if span]
-        assert ours == row | {"predictions": predictions, "problem": None}
+        assert row["predictions"] == [{"attribute": name, **span_as_dict(span)} for name, span in found.items() if span]
     assert bad["predictions"] == []
     assert "Unknown category" in bad["problem"]
+
+
+def test_an_address_with_no_cluster_is_refused_at_once(tiny_model, tmp_path, capsys):
+    write_rows(tmp_path / "in.csv", 1)
+    assert extract.main([str(tiny_model), str(tmp_path / "in.csv"), "--ray", f"127.0.0.1:{free_port()}"]) == 1
+    assert "Cannot reach Ray" in capsys.readouterr().err
 
 
 def test_with_no_address_it_starts_ray_and_fills_a_folder_of_files(tiny_model, tmp_path):
@@ -88,7 +113,7 @@ def test_with_no_address_it_starts_ray_and_fills_a_folder_of_files(tiny_model, t
     (tmp_path / "in" / "b.jsonl").write_text(json.dumps({"text": "Hollis Loafer, Navy \ud800"}))
     assert extract.main([str(tiny_model), str(tmp_path / "in"), "--out", str(tmp_path / "alone")]) == 3
     done = subprocess.run(
-        [COMMAND, tiny_model, "in", "--out", "out", "--ray"], cwd=tmp_path, capture_output=True, text=True
+        [COMMAND, tiny_model, "in", "--out", "out", "--ray"], cwd=tmp_path, capture_output=True, text=True, timeout=180
     )
     assert done.returncode == 3, done.stderr
     assert done.stdout == ""

@@ -1,0 +1,78 @@
+"""Both readers on 1 to 1,000 attributes, on titles and long descriptions, and their training steps. One core."""
+
+import argparse
+import time
+from pathlib import Path
+
+import torch
+
+from benchmarks.public_sets import read_set, read_training
+from benchmarks.speed import Bench
+from runtime import Extractor
+from runtime.tabulating import format_table
+from runtime.text.document import Text
+from train.command import quieten_transformers
+from train.course import Course, make_lexicon
+from train.dataset import build_dataset
+from train.encoder import load_pretrained
+from train.fitting import Fitting, Report
+from train.readers import NETWORKS
+from train.recipe import make_recipe
+
+COUNTS = (1, 10, 100, 1000)
+_STEPS = 16
+
+
+def milliseconds(extractor: Extractor, texts: list[Text], count: int) -> float:
+    """For each text. Attributes beyond the model's own have invented names."""
+    names = [*extractor.attributes, *(f"feature {number}" for number in range(count))][:count]
+    is_pair = extractor.lexicon.settings.reader == "pair"
+    if not is_pair:
+        extractor.extract("This fills the cache of queries.", names)
+    started = time.process_time()
+    done = sum(1 for _ in extractor.extract_many(texts, names))
+    return 1000 * (time.process_time() - started) / done
+
+
+def training(data: Path, reader: str) -> list[str | float]:
+    recipe, dataset = make_recipe(reader=reader), build_dataset(read_training(data, "oa-mine"))
+    pretrained = load_pretrained(recipe.encoder)
+    network = NETWORKS[recipe.reader](pretrained.encoder, make_lexicon(dataset, pretrained, recipe))
+    course, times = Course(dataset, network, recipe), []
+
+    def note(_: Report) -> None:
+        times.append(time.process_time())
+        if len(times) > _STEPS:
+            raise StopIteration
+
+    try:
+        Fitting(network, course, recipe, None).run(note)
+    except StopIteration:
+        step = (times[-1] - times[0]) / _STEPS
+    return [reader, 1000 * step, len(dataset.train) / len(course.batches(0)) / step]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of the public sets")
+    parser.add_argument("--runs", type=Path, default=Path("runs"))
+    given = parser.parse_args()
+    quieten_transformers()
+    torch.set_num_threads(1)
+
+    bench = Bench(given.data, given.runs)
+    titles, descriptions = ([it.text for it in read_set(given.data, name, "test")] for name in ("oa-mine", "wdc-pave"))
+    once, pair = (Extractor.load(bench.ours(name), "cpu", threads=1) for name in ("fast", "pair"))
+    # A text of middling length stands for all where one alone takes seconds.
+    rows = []
+    for kind, texts in (("title", titles), ("description", descriptions)):
+        ranked = sorted(texts, key=lambda text: len(str(text)))
+        for reader, extractor, sizes in (("once", once, (100, 100, 30, 10)), ("pair", pair, (30, 5, 1, 1))):
+            samples = [ranked[len(ranked) // size // 2 :: len(ranked) // size] for size in sizes]
+            rows.append([f"{reader}, {kind}", *map(milliseconds, [extractor] * len(COUNTS), samples, COUNTS)])
+    print(format_table(["ms a text, by attributes", *map(str, COUNTS)], rows))
+    print(format_table(["training", "ms a step", "products/s"], [training(given.data, it) for it in ("once", "pair")]))
+
+
+if __name__ == "__main__":
+    main()
