@@ -71,7 +71,7 @@ def find_on_cluster(
 
 class _Source(ray.data.Datasource):
     def __init__(self, reading: Reading) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._reading = reading
 
     @property

@@ -23,8 +23,20 @@ def test_it_scores_the_labelled_cells_beside_the_dictionary(model, data, capsys)
     summary = json.loads(capsys.readouterr().out)
     assert summary["model"]["micro"] == {"precision": 75, "recall": 100, "f1": pytest.approx(600 / 7)}
     assert summary["dictionary"]["micro"]["recall"] == pytest.approx(200 / 3)
-    assert {name: group["cells"] for name, group in summary["groups"].items()} == {"seen values": 2, "unseen values": 1}
+    cells = {name: group["cells"] for name, group in summary["groups"].items()}
+    assert cells.pop("ambiguous names") + cells.pop("clear names") == 6
+    assert cells == {"seen values": 2, "unseen values": 1, "frequent attributes": 6}
     assert (summary["absent_cells"], summary["false_answers"]) == (3, 1)
+
+
+def test_it_shows_what_added_values_change_and_compares_two_models(model, data, tmp_path, capsys):
+    (tmp_path / "values.json").write_text(json.dumps({"<script>": ["Loafer"], "Color": ["Navy"]}))
+    options = ["--json", "--values", str(tmp_path / "values.json"), "--against", str(model)]
+    assert evaluate.main([str(model), data, *options]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    [(group, change)] = summary["added_values"].items()
+    assert (group, change["before"]["micro"]["f1"], change["after"]["micro"]["f1"]) == ("unseen attributes", 0, 100)
+    assert (summary["against"]["only_first_right"], summary["against"]["only_second_right"]) == (1, 0)
 
 
 def test_the_report_stands_alone_and_product_text_stays_text(model, data, tmp_path, capsys):
