@@ -26,7 +26,7 @@ def main() -> None:
     extractor = Extractor.load(imported_model(given.runs, given.name), "cpu")
     rows = [["exported", len(questions), *score_answers(questions, extractor.answer_many(pairs))]]
 
-    encoder, head = load_for_questions(given.name, load_words(given.name)[1])
+    encoder, head = load_for_questions(given.name, *load_words(given.name))
     network = PairNetwork(encoder, extractor.lexicon).eval()
     network.adopt(head)
     original = Extractor(Engine(extractor.lexicon, network, extractor.engine.decoding))

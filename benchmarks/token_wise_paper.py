@@ -1,6 +1,6 @@
 """The comparison of Pismenny and Sokolov (2022): plain against DT, the decoding ablations, and the syntax layer.
 
-The checkpoints are scored in PyTorch, so that quantising plays no part. Steps that an earlier call finished are not done again.
+The checkpoints are scored in PyTorch, so that quantising plays no part. Finished steps are not done again.
 """
 
 import argparse

@@ -1,8 +1,11 @@
 """A whole export: graphs, the choice of precision, tuning, and the folder on disk."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from export.calibration import calibrate
 from export.cpu_ladder import cpu_ladder
@@ -60,6 +63,8 @@ def export(
     for rung in cpu_ladder(export_graphs(network), recording.runs):
         trial = Trial(lexicon, rung.sessions, rows)
         decoding = tune(trial, default)
+        if lexicon.settings.questions and rules.no_answer is None:
+            decoding = _better_rule(trial, decoding)
         comparison = compare(rung.precision, reference, trial, decoding)
         report(comparison)
         if comparison.acceptable:
@@ -69,6 +74,15 @@ def export(
     decoding, answers = calibrate(trial, decoding)
     write_folder(out, "model folder", final_lexicon, decoding, rung.files)
     return Exported(comparison, decoding, answers)
+
+
+def _better_rule(trial: Trial, tuned: Decoding) -> Decoding:
+    """After a short run from a QA checkpoint, the plain rule that it came with can be well ahead of the new one."""
+    if tuned.plain_rule or not tuned.abstains:
+        return tuned
+    plain = tune(trial, replace(tuned, plain_rule=True, tau=0.0))
+    standard_error = 0.5 / math.sqrt(len(trial.cells))
+    return plain if trial.merit(plain) > trial.merit(tuned) + standard_error else tuned
 
 
 def compare(precision: str, reference: Trial, trial: Trial, decoding: Decoding) -> Comparison:

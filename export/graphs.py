@@ -51,6 +51,8 @@ def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
     network.encoder.set_attn_implementation(_ATTENTION)
     try:
         return {name: fuse(_trace(graph, samples[name])) for name, graph in network.graphs.items()}
+    except torch.onnx.OnnxExporterError as error:
+        raise ModelError(f"PyTorch cannot turn this {network.encoder.config.model_type} model into ONNX.") from error
     finally:
         network.encoder.set_attn_implementation(usual)
 

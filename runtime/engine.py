@@ -7,14 +7,16 @@ from typing import Any, NamedTuple, TypeAlias
 from runtime.decoding import Decoding, alternatives, decode, distinct, to_span
 from runtime.errors import InputError
 from runtime.lexicon import Lexicon
+from runtime.listed_values import ListedValues
 from runtime.readers import READERS
 from runtime.readers.base import Ask
 from runtime.sessions import Sessions
-from runtime.sessions.cuda import BatchTooLarge
+from runtime.sessions.base import OutOfMemory
 from runtime.span import Span
 from runtime.text.document import Text, text_size
 
 MOST_ANSWERS = 100
+_REPEATS = 32
 Found: TypeAlias = dict[str, list[Span]]
 
 
@@ -52,32 +54,47 @@ class Engine:
         return 16 + self.reader.cost(text_size(job.text), len(job.names))
 
     def work(self, jobs: Sequence[Job], wish: Wish = _BEST) -> list[Found]:
-        lexicon, decoding = self.lexicon, self.decoding
         asks = [
-            Ask(lexicon.windows(text) if names else [], list(dict.fromkeys(names.values())), are_questions)
+            Ask(
+                self.lexicon.windows(text, are_questions) if names else [],
+                list(dict.fromkeys(names.values())),
+                are_questions,
+            )
             for text, names, are_questions in jobs
         ]
         while True:
+            batch_tokens = self.sessions.batch_tokens
             try:
-                found = decode(self.reader.read(asks), decoding, lexicon.settings.longest_span, wish.most)
+                spans = self._spans(asks, wish)
                 break
-            except BatchTooLarge:
-                continue
-
-        knowledge, least = lexicon.knowledge, wish.min_confidence
-        spans: list[Found] = [{} for _ in jobs]
-        for (index, name), candidates in found.items():
-            if wish.ranked:
-                made = alternatives(candidates, name, knowledge, decoding)[: wish.most]
-            elif wish.most == 1 or name in lexicon.settings.single_valued:
-                made = [to_span(candidates[0], name, knowledge, decoding)]
-            else:
-                made = [to_span(candidate, name, knowledge, decoding) for candidate in distinct(candidates)]
-            spans[index][name] = [span for span in made if span.confidence >= least] if least else made
+            except OutOfMemory as error:
+                self.sessions.shrink_batches(batch_tokens, error)
+        if least := wish.min_confidence:
+            spans = {cell: [span for span in own if span.confidence >= least] for cell, own in spans.items()}
         return [
-            {name: own.get(known) or [] for name, known in job.names.items()}
-            for job, own in zip(jobs, spans, strict=True)
+            {name: spans.get((index, known)) or [] for name, known in job.names.items()}
+            for index, job in enumerate(jobs)
         ]
+
+    def _spans(self, asks: Sequence[Ask], wish: Wish) -> dict[tuple[int, str], list[Span]]:
+        settings, knowledge, decoding = self.lexicon.settings, self.lexicon.knowledge, self.decoding
+        readings = self.reader.read(asks)
+        listed = ListedValues(asks, knowledge) if settings.questions else None
+        # Many of the next best spans only repeat an answer.
+        most = wish.most + _REPEATS if wish.ranked else wish.most
+        found = decode(listed.watch(readings) if listed else readings, decoding, settings.longest_span, most)
+        spans = {}
+        for cell, candidates in found.items():
+            name = cell[1]
+            if wish.ranked:
+                spans[cell] = alternatives(candidates, name, knowledge, decoding)[: wish.most]
+            elif wish.most == 1 or name in settings.single_valued:
+                spans[cell] = [to_span(candidates[0], name, knowledge, decoding)]
+            else:
+                spans[cell] = [to_span(candidate, name, knowledge, decoding) for candidate in distinct(candidates)]
+        if listed:
+            spans.update(listed.spans(several=wish.most > 1))
+        return spans
 
 
 def firsts(found: Found) -> dict[str, Span | None]:

@@ -29,7 +29,7 @@ class Extractor:
 
     def __init__(self, engine: Engine, threads: int | None = None) -> None:
         self.engine = engine
-        """For this package's own tools, like `lexicon`, `stream` and the methods that make jobs. Not a stable interface."""
+        """Like `lexicon`, `stream` and the job methods, this is for the package's own tools, and may change."""
         self._lexicon = engine.lexicon
         self._threads = threads
 

@@ -85,8 +85,9 @@ class Lexicon:
         knowledge = self.knowledge.with_values((schema.canonical(name), listed) for name, listed in values.items())
         return replace(self, schema=schema, knowledge=knowledge)
 
-    def windows(self, text: Text) -> list[Window]:
-        return self.document_windows(read_document(text, self.settings.fields))
+    def windows(self, text: Text, for_questions: bool = False) -> list[Window]:
+        prose = for_questions and self.settings.questions is not None
+        return self.document_windows(read_document(text, self.settings.fields, prose))
 
     def document_windows(self, document: Document) -> list[Window]:
         tokens = self.tokenizer.tokenize(document)

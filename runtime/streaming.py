@@ -10,6 +10,8 @@ from itertools import repeat
 from pathlib import Path
 from typing import TypeVar
 
+from runtime.errors import InputError
+
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
@@ -38,7 +40,13 @@ def map_chunks(
     If `items` raises, the results of the items before it come first. The threads end with the stream.
     """
     pending: deque[Future[list[_Result]]] = deque()
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="ave")
+    pool, process = ThreadPoolExecutor(threads, thread_name_prefix="ave"), os.getpid()
+
+    def oldest() -> Iterator[_Result]:
+        yield from pending.popleft().result()
+        if os.getpid() != process:
+            raise InputError("A stream does not continue after a fork, as its threads stay behind. Start a new one.")
+
     try:
         for chunk in _chunks(items, weight, _budgets(budget, threads)):
             if isinstance(chunk, Exception):
@@ -47,9 +55,9 @@ def map_chunks(
             else:
                 pending.append(pool.submit(work, chunk))
             while pending and (len(pending) > 2 * threads or pending[0].done()):
-                yield from pending.popleft().result()
+                yield from oldest()
         while pending:
-            yield from pending.popleft().result()
+            yield from oldest()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

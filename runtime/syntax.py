@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,8 @@ def load_pipeline(name: str) -> Any:
     try:
         pipeline = spacy.load(name, exclude=_UNUSED_PIPES)
     except OSError as error:
-        raise ModelError(f"The syntax layer needs the spaCy parser {name}. Run: {download}") from error
+        cure = "Copy that folder to this machine." if Path(name).is_absolute() else f"Run: {download}"
+        raise ModelError(f"The syntax layer needs the spaCy parser {name}. {cure}") from error
     if "parser" not in pipeline.pipe_names:
         raise ModelError(f"The spaCy pipeline {name} has no dependency parser.")
     return pipeline

@@ -43,18 +43,25 @@ def load_pretrained(name: str) -> Pretrained:
     return Pretrained(without_pooler(encoder), tokenizer, positions(config))
 
 
-def load_for_questions(name: str, config: Any) -> tuple[PreTrainedModel, nn.Linear | None]:
+def load_for_questions(name: str, words: Any, config: Any) -> tuple[PreTrainedModel, nn.Linear | None]:
     """The encoder, and its start and end head if it was trained on questions."""
     with loading(name):
         model, report = AutoModelForQuestionAnswering.from_pretrained(
             name, output_loading_info=True, **_options(config)
         )
     encoder, head = without_pooler(model.base_model), getattr(model, "qa_outputs", None)
-    others = {id(weight) for weight in model.parameters()} - {id(weight) for weight in encoder.parameters()}
-    if not isinstance(head, nn.Linear) or head.out_features != 2 or len(others) > 2:
-        raise ModelError(f"{name!r} is not BERT-like: its head is not one linear layer of start and end logits.")
+    if not isinstance(head, nn.Linear) or head.out_features != 2 or not _is_all_there_is(model, head, words):
+        raise ModelError(f"{name!r} is not BERT-like: it is more than an encoder and one linear layer of logits.")
     lighten_attention(encoder)
     return encoder, None if report["missing_keys"] else head
+
+
+@torch.no_grad()
+def _is_all_there_is(model: PreTrainedModel, head: nn.Linear, words: Any) -> bool:
+    """Longformer's wrapper, for one, also changes the attention on the question."""
+    inputs = words("Who built it?", "It was built by a miller. " * 8, return_tensors="pt")
+    ours = head(model.base_model(**inputs)[0])[..., 0]
+    return torch.allclose(ours, model(**inputs).start_logits, atol=1e-4)
 
 
 def load_words(name: str) -> tuple[Any, Any]:

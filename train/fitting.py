@@ -5,15 +5,17 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from pickle import UnpicklingError
 from random import Random
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import broadcast_object_list, gather_object
 from torch import Tensor
 
 from runtime.decoding import Decoding
+from runtime.errors import DataError, ModelError
 from runtime.evaluation.tuning import HeldOutRow, Trial, tune
 from train.readers import Network
 from train.readers.base import SAVE_STEPS
@@ -92,8 +94,9 @@ class Fitting:
         self._optimizer = self._accelerator.prepare(torch.optim.AdamW(groups, fused=True))
         self._at = _Position()
         self._next_save = time.monotonic() + _SAVE_SECONDS
-        resumes = self.leads and state_file and state_file.exists()
-        saved = [torch.load(str(state_file), map_location="cpu", weights_only=True) if resumes else None]
+        if state_file and len(set(gather_object([state_file.name]))) > 1:
+            raise DataError("The processes have different data or options. Each must read the same file.")
+        saved = [_read_state(state_file) if self.leads and state_file and state_file.exists() else None]
         if state := broadcast_object_list(saved)[0]:
             network.load_state_dict(state["network"])
             self._optimizer.load_state_dict(state["optimizer"])
@@ -105,6 +108,8 @@ class Fitting:
         first_step = at.step
         while at.epoch < epochs:
             batches = self._course.batches(at.epoch)
+            if not batches:
+                raise DataError("No label can be learned: each is too long for a span, or ends inside a word.")
             self._network.train()
             loss = 0.0
             while at.batch < len(batches):
@@ -143,7 +148,10 @@ class Fitting:
         return loss.item()
 
     def _average_gradients(self) -> None:
-        gradients = [weight.grad for weight in self._network.parameters() if weight.grad is not None]
+        gradients = []
+        for weight in (weight for weight in self._network.parameters() if weight.requires_grad):
+            weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
+            gradients.append(weight.grad)
         mean = self._accelerator.reduce(torch.cat([gradient.flatten() for gradient in gradients]), "mean")
         for gradient, part in zip(gradients, mean.split([gradient.numel() for gradient in gradients]), strict=True):
             gradient.copy_(part.view_as(gradient))
@@ -168,6 +176,13 @@ class Fitting:
         torch.save(state | {"position": vars(self._at)}, draft)
         draft.replace(self._state_file)
         self._next_save = started + max(_SAVE_SECONDS, (time.monotonic() - started) / _MAX_SAVING_SHARE)
+
+
+def _read_state(path: Path) -> Any:
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, OSError, UnpicklingError) as error:
+        raise ModelError(f"The saved state of the unfinished run is damaged. Delete {path} to start again.") from error
 
 
 def default_decoding(recipe: Recipe) -> Decoding:

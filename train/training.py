@@ -63,7 +63,7 @@ def _question_network(recipe: Recipe) -> PairNetwork:
         parser = str(Path(recipe.parser).resolve()) if Path(recipe.parser).is_dir() else recipe.parser
         syntax = Syntax(recipe.syntax, parser, tuple(load_pipeline(parser).get_pipe("parser").labels))
     words, config = load_words(recipe.encoder)
-    encoder, head = load_for_questions(recipe.encoder, config)
+    encoder, head = load_for_questions(recipe.encoder, words, config)
     network = PairNetwork(encoder, question_lexicon(words, config, recipe.query_tokens, syntax))
     if head:
         network.adopt(head)

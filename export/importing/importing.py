@@ -67,7 +67,7 @@ def _load(name: str) -> tuple[Lexicon, onnx.ModelProto, Graphs]:
     if path := find_graph(Path(name)):
         graph = load_graph(path)
         return lexicon, graph if is_reduced(graph) else fuse(graph), _as_it_is(graph).sessions
-    encoder, head = load_for_questions(name, config)
+    encoder, head = load_for_questions(name, words, config)
     if head is None:
         raise ModelError(f"{name!r} was not trained to answer questions. To train it, pass it to ave-train --encoder.")
     network = PairNetwork(encoder, lexicon).eval()

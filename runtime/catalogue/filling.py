@@ -43,7 +43,6 @@ class Filling:
         self._lexicon = lexicon
         self._find = find
         self._requests = Requests(lexicon.schema, layout, policy, notify)
-        self._layout = layout
         self._policy = policy
         self._notify = notify
         self.tally = Tally()
@@ -51,9 +50,7 @@ class Filling:
     def answers(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Found]]:
         """Every row's request with its answers, in order."""
         ours, theirs = tee(map(self._requests, rows))
-        # A finder that reads the file itself drops the iterator, which would otherwise keep every row.
-        found = self._find(map(_job, theirs))
-        del theirs
+        found = self._find(request.job for request in theirs)
         for spans, request in zip(found, ours, strict=True):
             self.tally.rows += 1
             self.tally.asked.update(iter(spans))
@@ -93,17 +90,12 @@ class Filling:
     def _filled_places(self, request: Request) -> list[_Place]:
         """Where the row's filled cells stand in its text, if that is certain."""
         schema = self._lexicon.schema
-        labels = self._layout.product(request.row).labels
-        if not (labels := {schema.canonical(name): values for name, values in labels.items() if name in schema}):
+        if not (labels := {schema.canonical(name): own for name, own in request.filled.items() if name in schema}):
             return []
         document = read_document(request.job.text)
         values = ((name, value) for name, cell in label_places(labels, document).items() for value in cell)
         traced = ((name, *document.trace(*value.places[0])) for name, value in values if len(value.places) == 1)
         return [_Place(name, field.name, start, end) for name, field, start, end in traced]
-
-
-def _job(request: Request) -> Job:
-    return request.job
 
 
 def _doubt(answer: tuple[str, Span]) -> float:

@@ -35,7 +35,10 @@ def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str]
     with open_table(source, choice.hints) as table:
         layout = find_layout(table, choice)
         if isinstance(layout, Questions):
-            return Catalogue([], [layout.reading()], _read_all(layout, layout.question))
+            questions = _read_all(layout, layout.question)
+            unlabelled = sum(question.answers is None for question in questions)
+            left_out = [f"Left out: {unlabelled:,} questions that have no label."] if unlabelled else []
+            return Catalogue([], [layout.reading(), *left_out], questions)
         products = _read_all(layout, layout.product)
         found = list({name: None for product in products for name in product.labels})
         if only:

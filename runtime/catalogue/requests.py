@@ -28,6 +28,8 @@ class Request(NamedTuple):
     row: Row
     job: Job = _NOTHING
     problem: str | None = None
+    filled: Mapping[str, Sequence[str]] = {}
+    """The row's labels, where answers must fit with them. Only here are rows in the order that a layout needs."""
 
 
 class Requests:
@@ -55,7 +57,8 @@ class Requests:
                 names = layout.blanks(row, names)
             canonical = self._schema.canonical
             asked: Mapping[str, str] = {ANSWER if is_question else name: canonical(name) for name in names}
-            return Request(row, Job(text, asked, is_question))
+            filled = layout.product(row).labels if asked and self._policy.fills_cells else {}
+            return Request(row, Job(text, asked, is_question), None, filled)
         except AveError as error:
             return Request(row, problem=str(error))
 

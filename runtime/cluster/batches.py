@@ -10,8 +10,8 @@ import pyarrow
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.parquet import batch_rows
 from runtime.catalogue.formats.table import Row, Table
-from runtime.catalogue.layouts import find_layout
-from runtime.catalogue.requests import Policy, Requests
+from runtime.catalogue.layouts import Questions, Wide
+from runtime.catalogue.requests import Policy, Request, Requests
 from runtime.cluster.shipping import ShippedModel
 from runtime.engine import checked_wish
 from runtime.errors import InputError
@@ -35,7 +35,7 @@ _ADDED = ("predictions", "problem")
 class ExtractBatch:
     """Adds two columns to a batch: `predictions`, a list of each attribute that has a value, and `problem`.
 
-    Columns are found as by `ave-extract`. A row that cannot be read has a problem and no predictions.
+    The text and category columns are found as by `ave-extract`. A row that cannot be read has a problem and no predictions.
     """
 
     def __init__(
@@ -60,10 +60,7 @@ class ExtractBatch:
         arrow = pyarrow.table(batch)
         if clash := [name for name in _ADDED if name in arrow.column_names]:
             raise InputError(f"The data already has a column {clash[0]!r}. Rename it or drop it first.")
-        table = _Batch(arrow)
-        layout = find_layout(table, self._choice)
-        ask = Requests(self._extractor.lexicon.schema, layout, self._policy, logging.getLogger(__name__).info)
-        requests = list(map(ask, table.rows()))
+        requests = self._requests(arrow) if len(arrow) else []
         results = self._extractor.stream((request.job for request in requests), self._wish)
         predictions = [
             [{"attribute": name, **span_as_dict(spans[0])} for name, spans in found.items() if spans]
@@ -71,6 +68,15 @@ class ExtractBatch:
         ]
         arrow = arrow.append_column("predictions", pyarrow.array(predictions, pyarrow.list_(_PREDICTION)))
         return arrow.append_column("problem", pyarrow.array([request.problem for request in requests], _TEXT))
+
+    def _requests(self, arrow: Any) -> list[Request]:
+        """Each row stands alone, so the layouts of shop exports, whose rows continue each other, do not apply."""
+        columns = arrow.column_names
+        layout = (Questions if Questions.fits(columns, self._choice) else Wide)(_Batch(arrow), self._choice)
+        other = layout.question_column if isinstance(layout, Questions) else layout.category_column
+        needed = list(dict.fromkeys(filter(None, [*layout.text_columns, other])))
+        ask = Requests(self._extractor.lexicon.schema, layout, self._policy, logging.getLogger(__name__).info)
+        return list(map(ask, _Batch(arrow.select(needed)).rows()))
 
 
 class _Batch(Table):

@@ -44,7 +44,7 @@ def connection(address: str) -> Iterator[None]:
         with offline() if address == LOCAL else nullcontext():
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **(own if address == LOCAL else {}))
     except (OSError, OverflowError, ValueError, RuntimeError) as error:
-        raise DeviceError(f"Cannot reach Ray at {address}: {error}") from error
+        raise DeviceError(f"Cannot reach Ray at {address!r}: {error}") from error
     try:
         signal.signal(signal.SIGTERM, on_sigterm)
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
@@ -61,6 +61,8 @@ def _check_reachable(address: str) -> None:
     """Ray itself would try a wrong address for ten minutes."""
     if "://" in address:
         raise ValueError("Ray Data does not run through a client. On a node of the cluster, give auto or HOST:PORT.")
-    host, _, port = address.rpartition(":")
-    if host:
+    if address not in (LOCAL, "auto"):
+        host, _, port = address.rpartition(":")
+        if not host or not port.isdecimal():
+            raise ValueError("the address must be auto or HOST:PORT.")
         socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()

@@ -1,10 +1,12 @@
-"""`ave-extract --ray`: a task beside the driver reads a file, actors extract, and the driver alone writes.
+"""`ave-extract --ray`: a task beside the driver reads the files, actors extract, and the driver alone writes.
 
 So the output is that of one process, each row is written once whatever is retried, and no disk is shared.
 """
 
+import contextlib
 import pickle
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -20,53 +22,64 @@ from runtime.catalogue.formats import open_table
 from runtime.catalogue.layouts import find_layout
 from runtime.catalogue.requests import Policy, Requests
 from runtime.cluster.shipping import ShippedModel
-from runtime.engine import Found, Wish
-from runtime.errors import DeviceError
+from runtime.engine import Found, Job, Wish
+from runtime.errors import AveError, DeviceError
 from runtime.schema import Schema
 
 _ROWS_PER_ITEM = 64
+# A block that kills each worker that takes it, as by running out of memory, must not go round for ever.
+_RETRIES = 10
 
 
 @dataclass(frozen=True)
 class Reading:
-    """All that it takes to read a file's jobs again in another process."""
+    """All that it takes to read the files' jobs again in another process."""
 
-    path: Path
+    files: Mapping[int, tuple[Path, Policy]]
     choice: ColumnChoice
     schema: Schema
-    policy: Policy
 
     def blocks(self) -> Iterator[Any]:
-        with open_table(self.path, self.choice.hints) as table:
-            requests = map(Requests(self.schema, find_layout(table, self.choice), self.policy, _ignore), table.rows())
-            while jobs := [request.job for request in islice(requests, _ROWS_PER_ITEM)]:
-                # Arrow's strings cannot hold all of Python's.
-                yield pyarrow.table({"item": [pickle.dumps(jobs)]})
+        for number, (path, policy) in self.files.items():
+            # The driver reads the same rows, and gives the notices and the errors.
+            with contextlib.suppress(AveError, OSError), open_table(path, self.choice.hints) as table:
+                ask = Requests(self.schema, find_layout(table, self.choice), policy, lambda _: None)
+                jobs = (ask(row).job for row in table.rows())
+                while some := list(islice(jobs, _ROWS_PER_ITEM)):
+                    yield _block([(number, some)])
 
 
-def find_on_cluster(
-    reading: Reading, model: ShippedModel, wish: Wish, on_gpus: bool, most: int | None
-) -> Iterator[Found]:
-    """The answers to each row of a file, in order, from an actor on each core or GPU, up to `most`."""
-    resource = "GPU" if on_gpus else "CPU"
-    if not (size := int(ray.cluster_resources().get(resource, 0))):
-        raise DeviceError(f"The Ray cluster has no {resource}.")
-    size = min(size, most or size)
-    results = ray.data.read_datasource(_Source(reading), num_cpus=0, override_num_blocks=1).map_batches(
-        _Actor,
-        fn_constructor_args=(model, wish),
-        batch_size=None,
-        batch_format="pyarrow",
-        compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
-        num_cpus=1,
-        num_gpus=int(on_gpus),
-    )
-    try:
-        for batch in results.iter_batches(batch_size=None, batch_format="pyarrow"):
-            for item in batch["item"].to_pylist():
-                yield from pickle.loads(item)
-    except RayError as error:
-        raise DeviceError(f"The Ray job failed: {str(error).strip().splitlines()[-1]}") from error
+class ClusterRun:
+    """One pool of actors, on each core or GPU up to `most`, for all the files. They must be asked for in order."""
+
+    def __init__(self, reading: Reading, model: ShippedModel, wish: Wish, on_gpus: bool, most: int | None) -> None:
+        resource = "GPU" if on_gpus else "CPU"
+        if not (size := int(ray.cluster_resources().get(resource, 0))):
+            raise DeviceError(f"The Ray cluster has no {resource}.")
+        size = min(size, most or size)
+        results = ray.data.read_datasource(_Source(reading), num_cpus=0, override_num_blocks=1).map_batches(
+            _Actor,
+            fn_constructor_args=(model, wish),
+            batch_size=None,
+            batch_format="pyarrow",
+            compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
+            num_cpus=1,
+            num_gpus=int(on_gpus),
+            max_task_retries=_RETRIES,
+        )
+        batches = results.iter_batches(batch_size=None, batch_format="pyarrow")
+        self._items = (item for batch in batches for item in _items(batch))
+
+    def find(self, number: int, jobs: Iterator[Job]) -> Iterator[Found]:
+        """The answers to the jobs of one file, as the driver has read them."""
+        while some := list(islice(jobs, _ROWS_PER_ITEM)):
+            try:
+                item = next((item for item in self._items if item[0] >= number), None)
+            except RayError as error:
+                raise DeviceError(f"The Ray job failed: {str(error).strip().splitlines()[-1]}") from error
+            if item is None or item[:2] != (number, _checksum(some)):
+                raise DeviceError("An input file changed while it was being read.")
+            yield from item[2]
 
 
 class _Source(ray.data.Datasource):
@@ -92,9 +105,19 @@ class _Actor:
         self._wish = wish
 
     def __call__(self, batch: Any) -> Any:
-        jobs = [job for item in batch["item"].to_pylist() for job in pickle.loads(item)]
-        return pyarrow.table({"item": [pickle.dumps(list(self._extractor.stream(jobs, self._wish)))]})
+        items = _items(batch)
+        found = self._extractor.stream((job for _, jobs in items for job in jobs), self._wish)
+        return _block((number, _checksum(jobs), list(islice(found, len(jobs)))) for number, jobs in items)
 
 
-def _ignore(notice: str) -> None:
-    """The driver reads the same rows, and gives the notices."""
+def _block(items: Iterable[tuple[Any, ...]]) -> Any:
+    # Arrow's strings cannot hold all of Python's.
+    return pyarrow.table({"item": [pickle.dumps(item) for item in items]})
+
+
+def _items(block: Any) -> list[tuple[Any, ...]]:
+    return [pickle.loads(item) for item in block["item"].to_pylist()]
+
+
+def _checksum(jobs: Sequence[Job]) -> int:
+    return zlib.crc32(ascii([job.text for job in jobs]).encode())

@@ -5,13 +5,14 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, redirect_stdout
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from tqdm import tqdm
 
-from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.filling import Filling, Finder, Tally
+from runtime.catalogue.folders import check_folders, list_folder
 from runtime.catalogue.formats import format_for, open_table
 from runtime.catalogue.formats.json_lines import JsonLines
 from runtime.catalogue.layouts import Questions, find_layout
@@ -22,7 +23,7 @@ from runtime.catalogue.writing import Writer, whole_file
 from runtime.commands import shell
 from runtime.commands.shell import say
 from runtime.engine import Wish, checked_wish, ranked_wish
-from runtime.errors import InputError
+from runtime.errors import DataError, InputError
 from runtime.folder import Folder
 from runtime.lexicon import Lexicon
 from runtime.tabulating import Rows, format_table
@@ -31,9 +32,18 @@ BAD_ROWS = 3
 """The exit status of a run that finished, but had to keep some rows as they were."""
 # By default a cell is filled only if its value is more likely right than wrong.
 _CELL_CONFIDENCE = 0.5
-_FOLDER_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq", ".jsonl", ".ndjson")
-_FinderOf: TypeAlias = Callable[[Path, ColumnChoice, Policy], Finder]
-"""Gives the finder for one file."""
+_FinderOf: TypeAlias = Callable[[int, Path], Finder]
+"""Gives the finder for a file, by its place in the run and the path at which it is open."""
+
+
+class _File(NamedTuple):
+    source: str
+    out: Path | None
+    review: Path | None
+
+    @property
+    def is_table(self) -> bool:
+        return self.out is not None and format_for(self.out) is not JsonLines
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,6 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--review", type=Path, metavar="FILE", help="each answer with its evidence, the least sure first")
     add("--attributes", type=shell.names, metavar="A,B", help="look for these only")
     add("--known-only", action="store_true", help="write known values only; new ones go to the review")
+    add("--skip-existing", action="store_true", help="leave out the inputs whose output is there already")
     add("--top-k", type=shell.positive, metavar="K", help="for questions: also give the next best answers")
     add("--ray", nargs="?", const="local", metavar="ADDRESS", help="run on a Ray cluster (default: start one here)")
     shell.add_column_options(parser)
@@ -60,65 +71,79 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _extract(arguments: argparse.Namespace) -> int:
-    files = _files(arguments)
-    for source, *outputs in files:
-        shell.check_apart(source, arguments.values, out=outputs[0], review=outputs[1])
-        for path in filter(None, outputs):
-            format_for(path)
+    files, of_folder = _files(arguments), Path(arguments.input).is_dir()
     wish = ranked_wish(arguments.top_k, 0) if arguments.top_k else checked_wish(1, 0)
-    stdout = sys.stdout.buffer
+    stdout, status = sys.stdout.buffer, 0
     with ExitStack() as stack:
-        lexicon, finder_of = _on_ray(arguments, wish, stack) if arguments.ray else _here(arguments, wish)
-        tallies = [_extract_file(arguments, lexicon, finder_of, stdout, *paths) for paths in files]
-    return BAD_ROWS if any(tally.bad_rows for tally in tallies) else 0
+        lexicon, finder_of = _here(arguments, wish) if arguments.ray is None else _on_ray(arguments, wish, files, stack)
+        for number, file in enumerate(files):
+            try:
+                tally = _extract_file(arguments, lexicon, partial(finder_of, number), stdout, file, of_folder)
+                status = status or BAD_ROWS * bool(tally.bad_rows)
+            except DataError as error:
+                if not of_folder:
+                    raise
+                say(f"ave-extract: error: {error}")
+                status = 1
+    if status == 1:
+        say("Some files were not done. After mending them, run again with --skip-existing.")
+    return status
 
 
-def _files(arguments: argparse.Namespace) -> list[tuple[str, Path | None, Path | None]]:
-    """Each input with its output and its review. For a folder, those are folders of files with the same names."""
+def _files(arguments: argparse.Namespace) -> list[_File]:
     folder, out, review = Path(arguments.input), arguments.out, arguments.review
-    if not folder.is_dir():
-        return [(arguments.input, out, review)]
-    shell.check_apart(arguments.input, out=out, review=review)
-    names = [
-        path.relative_to(folder)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and path.suffix.lower() in _FOLDER_SUFFIXES
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    ]
-    if not names:
-        raise InputError(f"The folder {folder} has no file that ends in {', '.join(_FOLDER_SUFFIXES)}.")
-    for place in filter(None, (out, review)):
-        if place.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{place} is inside {folder}, where a later run would read it. Choose another place.")
-        for name in names:
-            (place / name).parent.mkdir(parents=True, exist_ok=True)
-    return [(str(folder / name), out and out / name, review and review / name) for name in names]
+    if folder.is_dir():
+        check_folders(folder, out, review)
+        names, others = list_folder(folder)
+        if others:
+            say(f"Left out {len(others):,} that are not tables by their names, such as {folder / others[0]}.")
+        files = [_File(str(folder / name), out and out / name, review and review / name) for name in names]
+    else:
+        files = [_File(arguments.input, out, review)]
+    for file in files:
+        shell.check_apart(file.source, arguments.values, out=file.out, review=file.review)
+        for path in filter(None, (file.out, file.review)):
+            format_for(path)
+    return [file for file in files if not (arguments.skip_existing and file.out and file.out.exists())]
 
 
 def _here(arguments: argparse.Namespace, wish: Wish) -> tuple[Lexicon, _FinderOf]:
     extractor = shell.load_extractor(arguments)
-    return extractor.lexicon, lambda *_: lambda jobs: extractor.stream(jobs, wish)
+    return extractor.lexicon, lambda *_: partial(extractor.stream, wish=wish)
 
 
-def _on_ray(arguments: argparse.Namespace, wish: Wish, stack: ExitStack) -> tuple[Lexicon, _FinderOf]:
+def _on_ray(
+    arguments: argparse.Namespace, wish: Wish, files: list[_File], stack: ExitStack
+) -> tuple[Lexicon, _FinderOf]:
+    # Ray reads both at import. Despite its name, the second keeps its ports, which have no password, on loopback.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if arguments.ray == "local":
-        # Despite its name, this is what keeps Ray's ports, which have no password, on loopback. It is read at import.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     from runtime.cluster import ShippedModel
     from runtime.cluster.connecting import connection
-    from runtime.cluster.files import Reading, find_on_cluster
+    from runtime.cluster.files import ClusterRun, Reading
 
     values = read_values(arguments.values) if arguments.values else {}
     lexicon = Folder.open(arguments.model, "model folder").lexicon().with_values(values)
     # Ray prints its news of dead workers to standard output, among the results.
     stack.enter_context(redirect_stdout(sys.stderr))
     stack.enter_context(connection(arguments.ray))
-    model = ShippedModel(arguments.model, values)
+    model, run = ShippedModel(arguments.model, values), None
 
-    def finder_of(path: Path, choice: ColumnChoice, policy: Policy) -> Finder:
-        reading = Reading(path.resolve(), choice, lexicon.schema, policy)
-        return lambda _: find_on_cluster(reading, model, wish, arguments.device == "cuda", arguments.threads)
+    def finder_of(number: int, path: Path) -> Finder:
+        """The run starts with the first file that opens, since only then has standard input a path."""
+        nonlocal run
+        if run is None:
+            rest = {
+                at: (
+                    (path if at == number else Path(file.source)).resolve(),
+                    Policy(arguments.attributes, fills_cells=file.is_table),
+                )
+                for at, file in enumerate(files[number:], number)
+            }
+            reading = Reading(rest, shell.column_choice(arguments, lexicon.schema.attributes), lexicon.schema)
+            run = ClusterRun(reading, model, wish, arguments.device == "cuda", arguments.threads)
+        return partial(run.find, number)
 
     return lexicon, finder_of
 
@@ -126,27 +151,33 @@ def _on_ray(arguments: argparse.Namespace, wish: Wish, stack: ExitStack) -> tupl
 def _extract_file(
     arguments: argparse.Namespace,
     lexicon: Lexicon,
-    finder_of: _FinderOf,
+    finder_of: Callable[[Path], Finder],
     stdout: BinaryIO,
-    source: str,
-    out_name: Path | None,
-    review_name: Path | None,
+    file: _File,
+    of_folder: bool,
 ) -> Tally:
-    as_table = out_name is not None and format_for(out_name) is not JsonLines
-    choice = shell.column_choice(arguments, lexicon.schema.attributes)
+    choice, as_table = shell.column_choice(arguments, lexicon.schema.attributes), file.is_table
+    for path in filter(None, (file.out, file.review)) if of_folder else ():
+        path.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        review, out = (path and stack.enter_context(whole_file(path)) for path in (review_name, out_name))
-        table = stack.enter_context(open_table(source, choice.hints))
+        review, out = (path and stack.enter_context(whole_file(path)) for path in (file.review, file.out))
+        table = stack.enter_context(open_table(file.source, choice.hints))
         layout = find_layout(table, choice)
-        say(layout.reading() if source == arguments.input else f"{source}: {layout.reading()}")
+        say(f"{file.source}: {layout.reading()}" if of_folder else layout.reading())
         has_questions = isinstance(layout, Questions)
+        if has_questions and not lexicon.settings.questions:
+            say("This model was trained on products, and reads each question as an attribute's name.")
         if arguments.top_k and (as_table or not has_questions):
             raise InputError("--top-k needs rows with a question and a context, and JSON Lines as the output.")
         usual = _CELL_CONFIDENCE if as_table and not has_questions else 0
         least = usual if arguments.min_confidence is None else arguments.min_confidence
         policy = Policy(arguments.attributes, least, arguments.known_only, as_table)
-        filling = Filling(lexicon, finder_of(table.path, choice, policy), layout, policy, say)
-        writer = Writer(filling, layout, stack.enter_context(closing(Ledger())), reviews=review is not None)
+        filling = Filling(lexicon, finder_of(table.path), layout, policy, say)
+        ledger = stack.enter_context(closing(Ledger()))
+        if of_folder:
+            # The parts of one table must come out with the same columns, whatever categories each holds.
+            ledger.columns.update(layout.reserve(arguments.attributes or lexicon.schema.attributes))
+        writer = Writer(filling, layout, ledger, reviews=review is not None)
         shows_progress = sys.stderr.isatty() and (out is not None or not stdout.isatty())
         total = sum(1 for _ in table.rows()) if shows_progress else None
         rows = stack.enter_context(tqdm(table.rows(), total=total, unit=" rows", disable=not shows_progress))
@@ -158,14 +189,14 @@ def _extract_file(
         if review:
             writer.write_review(review)
     stdout.flush()
-    say(_summary(filling.tally, as_table))
+    say(_summary(filling.tally, as_table, by_attribute=not of_folder))
     return filling.tally
 
 
-def _summary(tally: Tally, as_table: bool) -> str:
+def _summary(tally: Tally, as_table: bool, by_attribute: bool) -> str:
     asked, done = ("blank", "filled") if as_table else ("asked", "found")
     rows: Rows = [[name, count, tally.written[name], tally.held_back[name]] for name, count in tally.asked.items()]
-    lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows else []
+    lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows and by_attribute else []
     lines.append(f"{tally.rows:,} rows: {tally.written.total():,} of {tally.asked.total():,} {asked} cells {done}.")
     if tally.held_back:
         lines.append(f"{tally.held_back.total():,} answers were held back. The --review file says why.")

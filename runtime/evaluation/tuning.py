@@ -52,7 +52,12 @@ class Trial:
         self._of_questions = lexicon.settings.questions is not None
         self.cells = [(index, cell) for index, row in enumerate(rows) for cell in row.cells]
         asks = [
-            Ask(lexicon.windows(row.text), [cell.attribute for cell in row.cells], self._of_questions) for row in rows
+            Ask(
+                lexicon.windows(row.text, self._of_questions),
+                [cell.attribute for cell in row.cells],
+                self._of_questions,
+            )
+            for row in rows
         ]
         self.readings = list(READERS[lexicon.settings.reader](lexicon, graphs).read(asks))
 
@@ -106,7 +111,7 @@ class Trial:
 def tune(trial: Trial, default: Decoding) -> Decoding:
     """Tune α on the cells that have a value, then τ on all. With few cells, both stay near the default.
 
-    An α of 0 stands for a span score that has none, and stays.
+    An α of 0 stands for a span score that has none, and stays. So does τ if every cell has a value.
     """
     valued = max(sum(bool(cell.gold) for _, cell in trial.cells), 1)
     caution = _CAUTION / math.sqrt(valued)
@@ -116,7 +121,7 @@ def tune(trial: Trial, default: Decoding) -> Decoding:
         return sum(outcome.right for outcome in outcomes) / valued - caution * abs(alpha - default.alpha) / 3
 
     tuned = replace(default, alpha=max(_ALPHAS, key=alpha_merit)) if default.alpha else default
-    if not default.abstains:
+    if not default.abstains or all(cell.gold for _, cell in trial.cells):
         return tuned
     scale = _PLAIN_TAU_SCALE if default.plain_rule else 1
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +88,9 @@ class OnceReader(Reader):
         self._expansion = QueryExpansion(lexicon.tokenizer, self._knowledge, lexicon.settings.query_tokens)
         self._ids = attribute_ids(lexicon)
         self._added = set(lexicon.schema.attributes) - self._ids.keys()
-        self._vector = lru_cache(CACHED_QUERIES + len(lexicon.schema.attributes))(self._encode_query)
+        # No number of other names pushes the model's own out.
+        self._own_vector, self._other_vector = cache(self._encode_query), lru_cache(CACHED_QUERIES)(self._encode_query)
+        self._own = frozenset(lexicon.schema.attributes)
 
     def cost(self, characters: int, attributes: int) -> int:
         return characters + (characters + 16) * attributes // _ATTRIBUTES_PER_ENCODING
@@ -120,7 +122,8 @@ class OnceReader(Reader):
                 write_features(features[row : row + len(names)], window, found, names)
                 row += len(names)
             sources = np.arange(len(batch)).repeat([len(names) for names in parts])
-            queries = np.frombuffer(bytearray().join([self._vector(name) for _, name in cells]), dtype=np.float32)
+            vectors = [self._own_vector(name) if name in self._own else self._other_vector(name) for _, name in cells]
+            queries = np.frombuffer(bytearray().join(vectors), dtype=np.float32)
             feeds = {**inputs, "sources": sources, "queries": queries.reshape(len(cells), -1), "features": features}
             logits = self._graphs.run("head", feeds)
             if self._added and (rows := [row for row, (_, name) in enumerate(cells) if name in self._added]):

@@ -8,7 +8,7 @@ import numpy as np
 from runtime.lexicon import Lexicon
 from runtime.query_expansion import Query, QueryExpansion
 from runtime.readers.base import Ask, Feeds, Graphs, Reader, Reading, batch_by_tokens, pad
-from runtime.readers.questions import Questions, keep_to_list
+from runtime.readers.questions import Questions
 from runtime.text.tokenizing import SpecialTokens
 from runtime.text.windows import Window
 
@@ -60,10 +60,6 @@ class PairReader(Reader):
             pairs = [row[:2] for row in batch]
             feeds = self.questions.inputs(pairs) if self.questions else pair_inputs(pairs, special)
             logits = self._graphs.run("pair", feeds)[text_positions(feeds, windows)]
-            if self.questions:
-                for row, (index, name) in enumerate(cells):
-                    if not asks[index].are_questions and self._lexicon.knowledge.knows(name):
-                        keep_to_list(logits[row], windows[row], name, self._lexicon.knowledge)
             yield Reading(logits, windows, np.arange(len(batch)), cells)
 
     def _query(self, name: str, is_question: bool) -> Any:

@@ -3,22 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from runtime.knowledge import Knowledge
 from runtime.lexicon import Lexicon
 from runtime.readers.base import Feeds, pad
 from runtime.syntax import Parser
 from runtime.text.document import read_document
-from runtime.text.tokenizing import END, START
 from runtime.text.windows import Window
 
 _TEMPLATE = "Which {} is it?"
-_WORD_BONUS = 3.0
-# The only listed value in a text gets a confidence of about 0.75.
-_LIST_TRUST = 1.9
-_SCORE_SCALE = 0.25
-_NEVER = -100.0
 
 
 class Questions:
@@ -31,7 +23,7 @@ class Questions:
 
     def read(self, question: str) -> Window:
         """The question's tokens. One that is too long loses its middle: what it asks stands first or last."""
-        document = read_document(question)
+        document = read_document(question, prose=True)
         tokens = self._tokenizer.tokenize(document)
         if (total := len(tokens.ids)) <= self._size:
             return Window(document, tokens.ids, tokens.table, 1)
@@ -60,27 +52,3 @@ class Questions:
             ]
             feeds["trees"] = self._parser.trees(placed, ids.shape[1])
         return feeds
-
-
-def keep_to_list(logits: NDArray[np.float32], window: Window, attribute: str, knowledge: Knowledge) -> None:
-    """Rewrite a row's logits so that only the attribute's listed values can be answers.
-
-    Such a model is unsure of where a value ends in a title, and the list is not. So a value inside a longer one is
-    out, length counts, and the model's own scores decide among the rest.
-    """
-    matches = knowledge.find_values(window.document, *window.extent)
-    places = [(start, end, key) for start, end, key, claims in matches if attribute in claims]
-    scores, reached = {}, 0
-    for start, end, key in sorted(places, key=lambda place: (place[0], -place[1])):
-        if end > reached:
-            first = 1 + int(np.searchsorted(window.table[:, END], start, "right"))
-            last = max(int(np.searchsorted(window.table[:, START], end)), first)
-            scores[first, last] = logits[first, 0] + logits[last, 1] + _WORD_BONUS * key.count(" ")
-        reached = max(reached, end)
-    # The decoder puts no token in a span whose logits are not finite.
-    logits[:], logits[0] = np.nan, (0, 0, -_LIST_TRUST)
-    for first, last in scores:
-        logits[first : last + 1] = _NEVER
-    best = max(scores.values(), default=0)
-    for (first, last), score in scores.items():
-        logits[first, 0] = logits[last, 1] = logits[first : last + 1, 2] = _LIST_TRUST + _SCORE_SCALE * (score - best)

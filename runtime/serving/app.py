@@ -63,8 +63,13 @@ def create_app(extractor: Extractor, key: str | None = None, requests: int = lim
         ]
 
     async def extracted(body: bodies.ExtractRequest, most: int) -> list[Found]:
-        jobs = extractor.jobs([text for text, _ in body.items()], body.attributes, [name for _, name in body.items()])
-        return await find(list(jobs), Wish(most), body.min_confidence)
+        if body.attributes is None and not extractor.lexicon.schema.attributes:
+            raise InputError("This model has no attributes of its own. Name some in 'attributes'.")
+        items = body.items()
+        jobs = list(extractor.jobs([text for text, _ in items], body.attributes, [name for _, name in items]))
+        if (cells := sum(len(job.names) for job in jobs)) > limits.CELLS:
+            raise TooMuchWork(f"Texts times attributes is {cells:,}, and the limit is {limits.CELLS:,}.")
+        return await find(jobs, Wish(most), body.min_confidence)
 
     async def answered(body: bodies.AnswerRequest, wish: Wish) -> list[Found]:
         return await find([extractor.question_job(*pair) for pair in body.items()], wish, body.min_confidence)

@@ -8,8 +8,9 @@ from runtime.engine import MOST_ANSWERS
 from runtime.serving import limits
 from runtime.span import Span
 
+_Name: TypeAlias = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
 Text: TypeAlias = Annotated[
-    str | Annotated[dict[str, str | None], Field(max_length=64)],
+    str | Annotated[dict[_Name, str | None], Field(max_length=64)],
     Field(description="A string, or named fields such as a title and a description."),
 ]
 _CONTEXT = AliasChoices("context", "text")
@@ -28,7 +29,7 @@ class ExtractRequest(_Request):
 
     text: Text | None = None
     texts: list[Text] | None = Field(None, max_length=limits.TEXTS)
-    attributes: list[str] | None = Field(None, max_length=limits.ATTRIBUTES)
+    attributes: list[_Name] | None = Field(None, max_length=limits.ATTRIBUTES)
     category: str | None = Field(None, description="Of every text.")
     categories: list[str | None] | None = Field(None, max_length=limits.TEXTS, description="One for each text.")
 
@@ -43,7 +44,8 @@ class ExtractRequest(_Request):
 
     def items(self) -> list[tuple[Text, str | None]]:
         texts = (self.texts or []) if self.text is None else [self.text]
-        return list(zip(texts, self.categories or [self.category] * len(texts), strict=True))
+        categories = self.categories or [self.category] * len(texts)
+        return [(text, category or None) for text, category in zip(texts, categories, strict=True)]
 
 
 class Pair(_Body):

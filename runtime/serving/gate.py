@@ -103,15 +103,28 @@ class Gate:
                             return _too_large()
             except TimeoutError:
                 return problem(408, f"The body did not arrive within {limits.BODY_SECONDS} seconds.")
-            unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-            async def replay() -> Message:
-                return unread.pop() if unread else await request.receive()
-
-            await self._app(request.scope, replay, send)
+            await self._run_while_wanted(request, bytes(body), send)
             return None
         finally:
             self._admitted -= 1
+
+    async def _run_while_wanted(self, request: Request, body: bytes, send: Send) -> None:
+        """If the client leaves, its work that has not begun is dropped."""
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+        # After the body, the next message says that the client has left, or has its reply.
+        over = asyncio.ensure_future(request.receive())
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await over
+
+        work = asyncio.ensure_future(self._app(request.scope, replay, send))
+        try:
+            await asyncio.wait([work, over], return_when=asyncio.FIRST_COMPLETED)
+            if work.done():
+                work.result()
+        finally:
+            work.cancel()
+            over.cancel()
 
 
 def _too_large() -> Response:

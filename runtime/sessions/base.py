@@ -16,6 +16,11 @@ Device: TypeAlias = Literal["cpu", "cuda"]
 DEVICES: tuple[Device, ...] = ("cpu", "cuda")
 Source: TypeAlias = Callable[[str], str | bytes]
 """Gives the path or the content of a graph's file."""
+_FEWEST_TOKENS = 128
+
+
+class OutOfMemory(DeviceError):
+    """A run did not fit on the device."""
 
 
 def graph_file(device: Device, name: str) -> str:
@@ -46,8 +51,14 @@ class Sessions(ABC):
     def hold(self, name: str, feeds: Feeds) -> Any:
         return self.run(name, feeds)
 
+    def shrink_batches(self, failed: int, error: OutOfMemory) -> None:
+        """Halve the batch size that failed. Several threads may report the same one."""
+        if failed <= _FEWEST_TOKENS:
+            raise DeviceError(f"The GPU has too little free memory even for the smallest batch: {error}") from error
+        self.batch_tokens = min(self.batch_tokens, failed // 2)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle carries the graphs, so that it also opens on another machine."""
+        """A pickle carries the graphs, so that it opens on any machine with this kind of device."""
         found = {file: self._source(file) for file in (graph_file(self.device, name) for name in self.graphs)}
         files = {file: Path(graph).read_bytes() if isinstance(graph, str) else graph for file, graph in found.items()}
         return self.open, (list(self.graphs), files.__getitem__)

@@ -11,16 +11,11 @@ from numpy.typing import NDArray
 
 from runtime.errors import DeviceError
 from runtime.readers.base import Feeds
-from runtime.sessions.base import Sessions, Source, graph_file, import_onnxruntime, session_options
+from runtime.sessions.base import OutOfMemory, Sessions, Source, graph_file, import_onnxruntime, session_options
 
 _PROVIDER = "CUDAExecutionProvider"
-_FEWEST_TOKENS = 128
 # How ONNX Runtime's arena, the CUDA runtime and cuBLAS each say it.
 _OUT_OF_MEMORY = re.compile(r"Failed to allocate memory|smaller than requested bytes|out of memory|ALLOC_FAILED")
-
-
-class BatchTooLarge(Exception):
-    """The device ran out of memory, and batches are now smaller. Doing the work again may succeed."""
 
 
 class CudaSessions(Sessions):
@@ -68,7 +63,7 @@ class CudaSessions(Sessions):
         return self._bound_run(name, feeds, self._memory).get_outputs()[0]
 
     def _bound_run(self, name: str, feeds: Feeds, memory: str) -> Any:
-        session, tokens = self.graphs[name], self.batch_tokens
+        session = self.graphs[name]
         binding = session.io_binding()
         try:
             for key in self._inputs[name]:
@@ -77,10 +72,7 @@ class CudaSessions(Sessions):
             binding.bind_output("output", memory)
             session.run_with_iobinding(binding)
         except Exception as error:
-            if not _OUT_OF_MEMORY.search(str(error)):
-                raise
-            if tokens <= _FEWEST_TOKENS:
-                raise DeviceError(f"The GPU has too little free memory even for the smallest batch: {error}") from error
-            self.batch_tokens = min(self.batch_tokens, tokens // 2)
-            raise BatchTooLarge from error
+            if _OUT_OF_MEMORY.search(str(error)):
+                raise OutOfMemory(error) from error
+            raise
         return binding

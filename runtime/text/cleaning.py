@@ -20,18 +20,20 @@ _INLINE_TAGS = (
 _TAG_END = r'(?:\s(?:="[^"<]*+"|[^<>])*+|/)?>'
 # What belongs to the character before it. The pattern \X and NFKC take quadratic time on endless runs of it.
 _JOINED = r"[\p{M}\p{Emoji_Modifier}\p{GCB=Extend}\p{GCB=V}\p{GCB=T}]|\u200d\p{Extended_Pictographic}?"
-_SPECIAL = regex.compile(
-    rf"""
+_MARKUP = rf"""
       (?P<block> (?i: <!--.*?(?:-->|\Z) | <(?P<hidden>script|style){_TAG_END}.*?(?:</(?P=hidden)\s*>|\Z)
                     | </?(?:{_BLOCK_TAGS}){_TAG_END} | <!doctype[^<>]*+> ) )
     | (?P<inline> (?![<][A-Z]>) (?i: </?(?:{_INLINE_TAGS}){_TAG_END} ) )
-    | (?P<entity> &(?:amp;){{0,3}}(?:\#[0-9]{{1,7}}|\#[xX][0-9a-fA-F]{{1,6}}|[A-Za-z][A-Za-z0-9]{{1,31}}); )
+    |"""
+_CHARACTERS = rf"""
+      (?P<entity> &(?:amp;){{0,3}}(?:\#[0-9]{{1,7}}|\#[xX][0-9a-fA-F]{{1,6}}|[A-Za-z][A-Za-z0-9]{{1,31}}); )
     | (?P<space> [\x00-\x20\x7f]++ )
     | (?P<plain> [!-%'-;=-~]+ (?:\ [!-%'-;=-~]+)* (?![^\x00-\x7f]) )
     | (?:\p{{Regional_Indicator}}{{2}}|.) (?:{_JOINED}){{0,30}}
-    """,
-    regex.VERBOSE | regex.DOTALL,
-)
+    """
+_SPECIAL = regex.compile(_MARKUP + _CHARACTERS, regex.VERBOSE | regex.DOTALL)
+_SPECIAL_IN_PROSE = regex.compile(_CHARACTERS, regex.VERBOSE | regex.DOTALL)
+_RAISED = regex.compile(r"[\p{Decomposition_Type=Super}\p{Decomposition_Type=Sub}]")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _LOOK_ALIKES = str.maketrans("‘’´′“”″‐‑–—−⁄×", "''''\"\"\"-----/x")
 WALL = "\n"
@@ -50,14 +52,17 @@ class Cleaned:
     ends: "array[int] | range"
 
 
-def clean(original: str) -> Cleaned:
-    """Drop markup and invisible characters, decode entities, apply NFKC, and set symbols apart."""
+def clean(original: str, prose: bool = False) -> Cleaned:
+    """Drop markup and invisible characters, decode entities, apply NFKC, and set symbols apart.
+
+    Prose keeps what looks like markup, as in "a<b and c>d", and its raised digits: 10²³ is not 1023.
+    """
     if _is_clean(original):
         return Cleaned(original, range(len(original)), range(1, len(original) + 1))
     pieces: list[str] = []
     starts, ends = array("i"), array("i")
     gap = ""
-    for piece, start, end, verbatim in _pieces(original):
+    for piece, start, end, verbatim in _pieces(original, prose):
         if piece in _GAPS:
             gap = max(gap, piece, key=_GAPS.index)
             continue
@@ -90,16 +95,16 @@ def _is_clean(text: str) -> bool:
     )
 
 
-def _pieces(original: str) -> Iterator[tuple[str, int, int, bool]]:
+def _pieces(original: str, prose: bool) -> Iterator[tuple[str, int, int, bool]]:
     """Yield (piece, start, end, verbatim). A piece that is not verbatim is one character."""
-    for match in _SPECIAL.finditer(original):
+    for match in (_SPECIAL_IN_PROSE if prose else _SPECIAL).finditer(original):
         start, end = match.span()
         kind, piece = match.lastgroup, match.group()
         if kind == "block":
             yield WALL, start, end, False
         elif kind in ("inline", "space"):
             yield _INLINE_TAG if kind == "inline" else " ", start, end, False
-        elif kind == "plain":
+        elif kind == "plain" or (prose and piece.isdigit() and _RAISED.match(piece)):
             yield piece, start, end, True
         else:
             # Shop exports often escape their text twice.

@@ -63,7 +63,7 @@ def text_size(text: Text) -> int:
     return sum(len(part) for _, part in named_fields(text))
 
 
-def read_document(text: Text, order: Sequence[str] = ()) -> Document:
+def read_document(text: Text, order: Sequence[str] = (), prose: bool = False) -> Document:
     """Clean and join a text's fields: those named in `order` first, then a title, then the others by name."""
     parts = named_fields(text)
     if len(parts) > 1:
@@ -74,7 +74,7 @@ def read_document(text: Text, order: Sequence[str] = ()) -> Document:
     fields = []
     offset = 0
     for name, original in parts:
-        cleaned = clean(original)
+        cleaned = clean(original, prose)
         if cleaned.text:
             fields.append(Field(name, original, cleaned, offset))
             offset += len(cleaned.text) + len(WALL)

@@ -5,9 +5,11 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from runtime import Extractor, InputError
 from runtime.commands import evaluate, extract
+from runtime.engine import Engine
 
 STORY = "The mill at Harrow was built in 1821 by Ada Quill, and sold to Tom Reed in 1850. Reed wrote Flour: A Life."
 FILLER = "The weather was mild that week, and nothing of note took place. "
@@ -26,6 +28,22 @@ def reader(hub_model):
 def test_it_answers_and_abstains(reader, question, expected):
     span = reader.answer(question, STORY)
     assert (span and span.text) == expected
+
+
+@pytest.mark.parametrize("before", ["Use the <script> element.", "Comments open with <!-- there.", "If a<b it holds."])
+def test_prose_that_looks_like_markup_is_read(reader, before):
+    assert reader.answer("Who built the mill?", f"{before} {STORY} For c>d it fails.").text == "Ada Quill"
+
+
+def test_an_answer_that_repeats_does_not_crowd_out_the_others(reader):
+    always = Extractor(Engine(reader.lexicon, reader.engine.sessions, replace(reader.engine.decoding, abstains=False)))
+    spans = always.answer_top("Who built the mill?", "Ada Quill built the mill. " * 4 + "Tom Reed helped build it.", 2)
+    assert [span.text for span in spans] == ["Ada Quill", "Tom Reed"]
+
+
+def test_listed_values_compete_across_windows(reader):
+    text = f"Designed by Red Quill of Leeds. {FILLER * 40} The color of the shoe is navy."
+    assert reader.with_values({"Color": ["Red", "Navy"]}).extract(text)["Color"].value == "Navy"
 
 
 def test_a_long_context_gives_offsets_into_the_whole(reader):

@@ -75,14 +75,20 @@ def test_the_rules_are_swapped_and_tuned_again_at_export(question_run, tmp_path,
     assert "no trained inside logit" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("start", "expected"), [(26, 14), (24, 14), (None, 0), (999, 14)])
+@pytest.mark.parametrize(("start", "expected"), [(26, 21), (24, 21), (None, 7), (999, 21)])
 def test_an_answer_is_found_in_the_cleaned_text_nearest_to_its_stated_start(start, expected):
-    asked = Question("Who?", "Ann  &amp; <b>Bo</b> then Ann", (Answer("Ann", start),))
+    asked = Question("Who?", "Annex,  Ann &amp; Bo then Ann", (Answer("Ann", start),))
     lost = Question("Why?", asked.context, (Answer("Cy", 0),))
     questions = build_question_set([asked, lost], [], 0)
-    assert questions.train[0].document.text == "Ann & Bo then Ann"
+    assert questions.train[0].document.text == "Annex, Ann & Bo then Ann"
     assert questions.train[0].cells["Who?"][0].places == ((expected, expected + 3),)
     assert (len(questions.train), questions.unlocated) == (1, 1)
+
+
+def test_unlabelled_rows_do_not_enlarge_the_dev_set_and_a_lone_context_stays_in_training():
+    labelled = [Question("a?", f"text {number}", ()) for number in range(100)]
+    assert len(build_question_set([*labelled, *[Question("b?", "other", None)] * 900], None, 0).dev) == 10
+    assert len(build_question_set([Question(f"{number}?", "text", ()) for number in range(50)], None, 0).train) == 50
 
 
 def test_no_context_is_on_both_sides():

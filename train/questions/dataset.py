@@ -1,16 +1,16 @@
 """Questions made ready for training: split, with each answer located."""
 
-from bisect import bisect_left
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from random import Random
 
 from runtime.catalogue.labels import Labelled, Located
 from runtime.catalogue.product import Product
 from runtime.catalogue.question import Answer, Question
 from runtime.errors import DataError
+from runtime.text.cleaning import clean
 from runtime.text.document import Document, named_fields, read_document
 from train.dataset import MIN_LABELS
 
@@ -25,24 +25,34 @@ class QuestionSet:
     dev: list[Question]
     unlocated: int
     """The training questions that were left out, because their answer is not in their context."""
+    shared: int
+    """Those that were left out because the dev file has their context."""
 
     @property
     def answerable(self) -> int:
         return sum(any(item.cells.values()) for item in self.train)
 
     def summary(self) -> str:
-        return (
-            f"{len(self.train):,} questions to train on, {len(self.train) - self.answerable:,} of them unanswerable, "
-            f"and {len(self.dev):,} held out as the dev set. {self.unlocated:,} are left out, as their answer is not "
-            "in their context."
+        reasons = {
+            "whose answer is not in their context as whole words": self.unlocated,
+            "whose context is in the dev file": self.shared,
+        }
+        return "\n".join(
+            [
+                f"{len(self.train):,} questions to train on, {len(self.train) - self.answerable:,} of them unanswerable, "
+                f"and {len(self.dev):,} held out as the dev set.",
+                *(f"Left out: {count:,} {reason}." for reason, count in reasons.items() if count),
+            ]
         )
 
     def check_size(self) -> None:
-        if self.answerable < MIN_LABELS or not any(question.answers for question in self.dev):
+        if self.answerable < MIN_LABELS:
             raise DataError(
                 f"Too few usable questions: {self.answerable} to train on have an answer in their context. Training "
-                f"needs {MIN_LABELS}, and a dev set with an answer in another context."
+                f"needs {MIN_LABELS}."
             )
+        if not any(question.answers for question in self.dev):
+            raise DataError("The dev set has no answerable question. Add more contexts, or use --dev.")
 
 
 def build_question_set(questions: Sequence[Question], dev: Sequence[Question] | None, seed: int) -> QuestionSet:
@@ -53,15 +63,16 @@ def build_question_set(questions: Sequence[Question], dev: Sequence[Question] | 
             by_context[_identity(question)].append(question)
     held = [question for question in dev or () if question.answers is not None]
     if dev is None:
-        size = min(_DEV_SHARE * len(questions), _MOST_DEV_QUESTIONS)
-        for context in Random(seed).sample(list(by_context), len(by_context)):
+        size = min(_DEV_SHARE * sum(map(len, by_context.values())), _MOST_DEV_QUESTIONS)
+        for group in Random(seed).sample(list(by_context.values()), len(by_context))[1:]:
             if len(held) < size:
-                held += by_context[context]
-    for question in held:
-        by_context.pop(_identity(question), None)
-    document_of = cache(lambda fields: read_document(fields[0][1] if fields and fields[0][0] is None else dict(fields)))
-    located = [_locate(question, document_of(fields)) for fields, group in by_context.items() for question in group]
-    return QuestionSet([item for item in located if item], held, located.count(None))
+                held += group
+    taken = sum(len(by_context.pop(_identity(question), ())) for question in held)
+    located = []
+    for group in by_context.values():
+        document = read_document(group[0].context, prose=True)
+        located += [_locate(question, document) for question in group]
+    return QuestionSet([item for item in located if item], held, located.count(None), 0 if dev is None else taken)
 
 
 def _identity(question: Question) -> tuple[tuple[str | None, str], ...]:
@@ -81,14 +92,11 @@ def _locate(question: Question, document: Document) -> Labelled | None:
 
 
 def _place(answer: Answer, document: Document) -> tuple[int, int] | None:
-    """In the cleaned text. Where the stated start is missing or off, the occurrence that is nearest to it."""
-    text, stated = answer.text.strip(), max(answer.start or 0, 0)
-    for field in document.fields:
-        around = (field.original.find(text, stated), field.original.rfind(text, 0, stated + len(text)))
-        if found := [at for at in around if at >= 0]:
-            at = min(found, key=lambda at: abs(at - stated))
-            start, end = bisect_left(field.cleaned.starts, at), bisect_left(field.cleaned.starts, at + len(text))
-            piece = field.cleaned.text[start:end]
-            start += field.offset + len(piece) - len(piece.lstrip())
-            return (start, start + len(piece.strip())) if piece.strip() else None
-    return None
+    """In the cleaned text: of the places where the answer stands as whole words, the nearest to its stated start."""
+    text, places = clean(answer.text, prose=True).text, []
+    for field in document.fields if text else ():
+        for match in re.finditer(f"(?={re.escape(text)})", field.cleaned.text):
+            start = field.offset + match.start()
+            if document.boundaries[start] and document.boundaries[start + len(text)]:
+                places.append((abs(field.cleaned.starts[match.start()] - (answer.start or 0)), start))
+    return (min(places)[1], min(places)[1] + len(text)) if places else None

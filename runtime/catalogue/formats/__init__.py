@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from runtime.catalogue.formats.delimited import Delimited
+from runtime.catalogue.formats.json_document import JsonDocument
 from runtime.catalogue.formats.json_lines import JsonLines
-from runtime.catalogue.formats.squad import Squad
 from runtime.catalogue.formats.table import Hints, Table
 from runtime.catalogue.formats.triples import SEPARATOR, Triples
 from runtime.errors import DataError
@@ -60,8 +60,8 @@ def _format_of(path: Path) -> type[Table]:
     if start.startswith(_GZIP):
         raise DataError("The file is compressed. Unpack it first.")
     bare = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if Squad.begins(bare):
-        return Squad
+    if JsonDocument.begins(bare):
+        return JsonDocument
     first_line = bare.partition(b"\n")[0]
     if path.suffix.lower() in JsonLines.suffixes or first_line.startswith(b"{") or not (first_line or path.suffix):
         return JsonLines

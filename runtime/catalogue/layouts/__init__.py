@@ -15,7 +15,7 @@ __all__ = ["Layout", "Long", "Native", "Questions", "Wide", "find_layout"]
 def find_layout(table: Table, choice: ColumnChoice) -> Layout:
     if table.is_nested and "attributes" in table.columns:
         return Native(table, choice)
-    for layout in (Shopify, WooCommerce, Questions, Long):
+    for layout in (Shopify, WooCommerce, Long):
         if layout.fits(table.columns):
             return layout(table, choice)
-    return Wide(table, choice)
+    return (Questions if Questions.fits(table.columns, choice) else Wide)(table, choice)

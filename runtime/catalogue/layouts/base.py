@@ -79,6 +79,10 @@ class Layout(ABC):
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
         """The cells that record these values of blank attributes, by column."""
 
+    def reserve(self, attributes: Sequence[str]) -> list[str]:
+        """Give these attributes their columns now, whether or not a row will need them, and name those columns."""
+        return []
+
     def added_columns(self) -> list[str]:
         """The new columns that `place` has needed so far."""
         return []

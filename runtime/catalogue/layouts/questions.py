@@ -17,17 +17,24 @@ ANSWER = "answer"
 
 
 class Questions(Layout):
-    description = "questions and their contexts"
+    description = "questions"
     names_what_it_asks = True
 
     @staticmethod
-    def fits(columns: Sequence[str]) -> bool:
-        return bool(named(columns, {"question"}) and named(columns, {"context"}))
+    def fits(columns: Sequence[str], choice: ColumnChoice) -> bool:
+        """A context that goes by another name must be chosen, as products may have a column of questions."""
+        chosen = (
+            choice.text and not named(choice.text, {"question"}) and not named(list(choice.attributes), {"question"})
+        )
+        return bool(named(columns, {"question"}) and (named(columns, {"context"}) or chosen))
 
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         super().__init__(table, choice)
-        self._question = named(table.columns, {"question"})[0]
-        self._gold = next(iter(named(table.columns, {"answers"}) + named(table.columns, {ANSWER})), None)
+        self.question_column = named(table.columns, {"question"})[0]
+        self._gold, self._start, self._impossible = (
+            next((column for name in names for column in named(table.columns, {name})), None)
+            for names in (["answers", ANSWER, "answer text"], ["answer start"], ["is impossible"])
+        )
         own = next(iter(named(table.columns, {ANSWER})), ANSWER)
         self._homes = [own] if table.takes_text(own) else [own, f"{own} (extracted)"]
 
@@ -37,20 +44,26 @@ class Questions(Layout):
     def _find_category_column(self, choice: ColumnChoice) -> None:
         return None
 
+    def reading(self) -> str:
+        columns = f"Context: {', '.join(self.text_columns)}. Answers: {self._gold or 'no such column'}."
+        return f"Read as {self.description}. {columns}{self.table.origin()}"
+
     def question(self, row: Row) -> Question:
         """The row as a labelled question."""
         title = as_text(row.cells.get("title"))
-        if row.cells.get("is_impossible") is True:
+        if as_text(row.cells.get(self._impossible or "is_impossible")).strip().casefold() in ("true", "1", "yes"):
             return Question(self.asked(row)[0], self.text(row), (), title)
         cell = row.cells.get(self._gold, "") if self._gold else ""
         answers = () if cell is None and self.table.has_true_nulls else _answers(cell)
+        if answers and self._start and (start := as_text(row.cells.get(self._start)).strip()).isdecimal():
+            answers = (answers[0]._replace(start=int(start)), *answers[1:])
         return Question(self.asked(row)[0], self.text(row), answers, title)
 
     def product(self, row: Row) -> Product:
         return Product(self.text(row))
 
     def asked(self, row: Row) -> Sequence[str]:
-        if is_blank(cell := row.cells.get(self._question)):
+        if is_blank(cell := row.cells.get(self.question_column)):
             raise DataError("it has no question")
         return [checked_name(cell if isinstance(cell, list | dict) else as_text(cell))]  # type: ignore[arg-type]
 
@@ -59,6 +72,9 @@ class Questions(Layout):
 
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
         return {} if (value := values.get(ANSWER)) is None else {self._homes[-1]: value}
+
+    def reserve(self, attributes: Sequence[str]) -> list[str]:
+        return self._homes[-1:]
 
     def added_columns(self) -> list[str]:
         return [column for column in self._homes[-1:] if column not in self.table.columns]

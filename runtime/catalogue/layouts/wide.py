@@ -34,6 +34,9 @@ class Wide(Layout):
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
         return {self._homes(attribute)[-1]: value for attribute, value in values.items() if value is not None}
 
+    def reserve(self, attributes: Sequence[str]) -> list[str]:
+        return [self._homes(attribute)[-1] for attribute in attributes]
+
     def added_columns(self) -> list[str]:
         return [homes[-1] for homes in self._columns.values() if homes[-1] not in self.table.columns]
 

@@ -39,6 +39,21 @@ def test_the_hugging_face_form_reads_from_json_lines_and_parquet(tmp_path):
     assert read_catalogue(tmp_path / "a.parquet", ColumnChoice()).questions == EXPECTED
 
 
+@pytest.mark.parametrize("wrap", [lambda rows: rows, lambda rows: {"version": 1, "data": rows}])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_json_array_of_rows_reads_as_json_lines_do(tmp_path, wrap, indent):
+    assert read(tmp_path / "a.json", json.dumps(wrap(HUGGING_FACE), indent=indent).encode()) == EXPECTED
+
+
+def test_flattened_squad_columns_and_a_chosen_context_are_read(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        f"title,question,passage,answer_text,answer_start,Is_Impossible\nT,Who met?,{CONTEXT},Zoë,0,False\n"
+        f"T,Why?,{CONTEXT},,,TRUE\n",
+        encoding="utf-8",
+    )
+    assert read_catalogue(tmp_path / "a.csv", ColumnChoice(text=["passage"])).questions == EXPECTED
+
+
 def test_in_a_table_a_blank_answer_is_unknown_and_not_unanswerable(tmp_path):
     questions = read(
         tmp_path / "a.csv", b"Question,Context,Answer\nWho?,Ann ran.,Ann\nWhy?,Ann ran.,n/a\nHow?,Ann ran.,\n"

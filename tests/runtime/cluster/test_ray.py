@@ -111,11 +111,12 @@ def test_with_no_address_it_starts_ray_and_fills_a_folder_of_files(tiny_model, t
     (tmp_path / "in" / "day=1").mkdir(parents=True)
     write_rows(tmp_path / "in" / "day=1" / "a.csv", 50)
     (tmp_path / "in" / "b.jsonl").write_text(json.dumps({"text": "Hollis Loafer, Navy \ud800"}))
-    assert extract.main([str(tiny_model), str(tmp_path / "in"), "--out", str(tmp_path / "alone")]) == 3
+    (tmp_path / "in" / "c.csv").write_text("")
+    assert extract.main([str(tiny_model), str(tmp_path / "in"), "--out", str(tmp_path / "alone")]) == 1
     done = subprocess.run(
         [COMMAND, tiny_model, "in", "--out", "out", "--ray"], cwd=tmp_path, capture_output=True, text=True, timeout=180
     )
-    assert done.returncode == 3, done.stderr
+    assert done.returncode == 1, done.stderr
     assert done.stdout == ""
     for name in ("day=1/a.csv", "b.jsonl"):
         assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "alone" / name).read_bytes()

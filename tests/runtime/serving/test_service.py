@@ -14,7 +14,7 @@ import pytest
 from export.demo.sample import sample_products
 from runtime.commands import serve
 from runtime.serving import limits
-from tests.serving import ave_serve
+from tests.serving import Server, ave_serve, free_port
 
 TEXTS = [product.text for product in sample_products(64, seed=6)]
 KEY = "a-key-that-is-long-enough"
@@ -80,6 +80,8 @@ def test_concurrent_requests_get_their_own_answers_whatever_fails_beside_them(se
         ({"texts": ["a"], "categories": []}, 422, "one for each text"),
         ({"text": "a", "min_confidence": float("nan")}, 422, "min_confidence"),
         ({"texts": ["a"] * (limits.TEXTS + 1)}, 422, "at most 256"),
+        ({"text": "a", "attributes": ["n" * 201]}, 422, "at most 200"),
+        ({"texts": ["a"] * 256, "attributes": list(map(str, range(129)))}, 413, "Texts times attributes"),
         ({"text": "a" * limits.BODY_BYTES}, 413, "1,000,000 bytes"),
         ({"text": "a " * 400_000, "attributes": list(map(str, range(999)))}, 413, "times the work"),
     ],
@@ -136,6 +138,33 @@ def test_a_client_that_leaves_frees_its_place_and_ctrl_c_is_quiet(model):
         wait_for(server, "ave_admitted_requests 1.0")
         assert server.stop(signal.SIGINT) == -signal.SIGINT
         assert len(server.log.splitlines()) == 1
+
+
+def test_the_work_of_a_client_that_left_is_dropped(model):
+    body = json.dumps(SLOW).encode()
+    head = f"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    with ave_serve(model) as server:
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            connection.sendall(f"{head}\r\n\r\n".encode() + body)
+            while "ave_queued_work 0.0" in server.client.get("/metrics").text:
+                time.sleep(0.01)
+        wait_for(server, 'ave_requests_total{path="/extract",status="499"} 1.0')
+        wait_for(server, "ave_queued_work 0.0")
+        assert "ave_texts_total 0.0" in server.client.get("/metrics").text
+
+
+@pytest.mark.parametrize(
+    ("sent", "reply"), [(b"Ho", b""), (b"Host: localhost\r\nContent-Length: 9\r\n\r\n{", b"HTTP/1.1 408")]
+)
+def test_a_client_that_stalls_is_let_go(tiny_run, sent, reply):
+    program = (
+        "from runtime.serving import limits; limits.STALL_SECONDS = limits.BODY_SECONDS = 0.5;"
+        "from runtime.commands.entry import serve; serve()"
+    )
+    line = [sys.executable, "-c", program, tiny_run("bert", "once") / "model", "--port", port := free_port()]
+    with Server(line, port), socket.create_connection(("127.0.0.1", port), timeout=20) as connection:
+        connection.sendall(b"POST /extract HTTP/1.1\r\n" + sent)
+        assert connection.recv(12) == reply
 
 
 def test_requests_are_counted_and_their_text_is_kept_nowhere(server):
