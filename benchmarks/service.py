@@ -23,6 +23,7 @@ from runtime.tabulating import format_table
 CLIENTS = 32
 _OVERLOAD = 10
 _MOST_CONNECTIONS = 900
+_HEAD = b"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 
 
 @dataclass
@@ -78,9 +79,8 @@ def exchanges(extractor: Extractor, items: list[tuple[str, str]], size: int) -> 
     for first in range(0, len(items) - size + 1, size):
         texts, categories = zip(*items[first : first + size], strict=True)
         body = json.dumps({"texts": texts, "categories": categories}).encode()
-        head = f"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
         results = [extractor.extract(text, category=name) for text, name in zip(texts, categories, strict=True)]
-        made.append((f"{head}\r\n\r\n".encode() + body, bytes(reply({"results": results}).body)))
+        made.append((_HEAD % len(body) + body, bytes(reply({"results": results}).body)))
     return made
 
 

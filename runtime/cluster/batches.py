@@ -35,7 +35,7 @@ _ADDED = ("predictions", "problem")
 class ExtractBatch:
     """Adds two columns to a batch: `predictions`, a list of each attribute that has a value, and `problem`.
 
-    The text and category columns are found as by `ave-extract`. A row that cannot be read has a problem and no predictions.
+    The text and category columns are found as by `ave-extract`. A bad row has a problem and no predictions.
     """
 
     def __init__(

@@ -50,9 +50,8 @@ def _serve(arguments: argparse.Namespace) -> None:
     app = create_app(extractor, key, arguments.queue)
     with listen(arguments.host, arguments.port) as listener:
         host, port = listener.getsockname()[:2]
-        say(
-            f"Serving {arguments.model} on the {extractor.device} at http://{f'[{host}]' if ':' in host else host}:{port}"
-        )
+        host = f"[{host}]" if ":" in host else host
+        say(f"Serving {arguments.model} on the {extractor.device} at http://{host}:{port}")
         serve(app, listener)
 
 

@@ -53,9 +53,8 @@ def run(
     except ModuleNotFoundError as error:
         if error.name not in _EXTRA_OF:
             raise
-        say(
-            f"{parser.prog}: error: {error.name} is missing. Install ave-extractor with the extra [{_EXTRA_OF[error.name]}]."
-        )
+        extra = _EXTRA_OF[error.name]
+        say(f"{parser.prog}: error: {error.name} is missing. Install ave-extractor with the extra [{extra}].")
     except (AveError, OSError) as error:
         say(f"{parser.prog}: error: {error}")
     finally:

@@ -33,13 +33,14 @@ class QuestionSet:
         return sum(any(item.cells.values()) for item in self.train)
 
     def summary(self) -> str:
+        unanswerable = len(self.train) - self.answerable
         reasons = {
             "whose answer is not in their context as whole words": self.unlocated,
             "whose context is in the dev file": self.shared,
         }
         return "\n".join(
             [
-                f"{len(self.train):,} questions to train on, {len(self.train) - self.answerable:,} of them unanswerable, "
+                f"{len(self.train):,} questions to train on, {unanswerable:,} of them unanswerable, "
                 f"and {len(self.dev):,} held out as the dev set.",
                 *(f"Left out: {count:,} {reason}." for reason, count in reasons.items() if count),
             ]
