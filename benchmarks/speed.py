@@ -7,6 +7,7 @@ import tempfile
 import time
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks.convert import write_native
@@ -25,6 +26,8 @@ from train.recipe import PRESETS
 OURS = {"fast": (), "accurate": ("--preset", "accurate"), "pair": ("--reader", "pair", "--epochs", "1")}
 FAST, ACCURATE, PAIR = "fast", "accurate", "our pair reader"
 FLOOR, TRANSFORMERS, OPTIMUM, OPTIMUM_BASE = "bare encoder", "transformers", "Optimum int8", "Optimum int8, base size"
+ONE_THREAD = "fast, one thread"
+_ROUNDS, _PASSES = 3, 3
 _CSV_ROWS = 100_000
 _UNTRAINED_PRODUCTS = 80
 
@@ -52,7 +55,7 @@ class Bench:
     def scored(self, figures: dict[str, Any]) -> dict[str, Any]:
         answers = [
             found if isinstance(found, dict) else dict(zip((name for name, _ in asked), found, strict=True))
-            for found, asked in zip(figures["answers"], self.questions, strict=True)
+            for found, asked in zip(figures["answers"][: len(self.test)], self.questions, strict=True)
         ]
         return figures | {"f1": micro(judge_all(self.test, answers)).f1}
 
@@ -61,10 +64,21 @@ def on_cpu(bench: Bench) -> dict[str, dict[str, Any]]:
     fast, accurate, pair = map(bench.ours, OURS)
     peer, optimum, optimum_base = bench.peer(), bench.optimum(), bench.optimum(base_size=True)
     spread = len(bench.questions) // _UNTRAINED_PRODUCTS
+    # These three are close to each other, so they take turns and each has the median of its rounds.
+    stream = bench.items * _PASSES
+    rounds = [
+        {
+            FAST: bench.scored(run_ours("extract", fast, stream)),
+            FLOOR: run_ours("floor", fast, stream),
+            ONE_THREAD: bench.scored(run_ours("extract", fast, stream, threads=1)),
+        }
+        for _ in range(_ROUNDS)
+    ]
     systems = {
-        FAST: bench.scored(run_ours("extract", fast, bench.items)),
-        FLOOR: run_ours("floor", fast, bench.items),
-        "fast, one thread": bench.scored(run_ours("extract", fast, bench.items, threads=1)),
+        **{
+            name: {key: median(each[name][key] for each in rounds) for key in figures if key != "answers"}
+            for name, figures in rounds[0].items()
+        },
         OPTIMUM: bench.scored(run_peer("extract", "optimum", optimum, bench.questions)),
         TRANSFORMERS: bench.scored(run_peer("extract", "transformers", peer, bench.questions)),
         PAIR: bench.scored(run_ours("extract", pair, bench.items)),
@@ -88,7 +102,7 @@ def on_cpu(bench: Bench) -> dict[str, dict[str, Any]]:
         ["fast, p99 against the median", ours["p99"] / ours["median"], "at most 2"],
         ["accurate against Optimum int8, base size", times(ACCURATE, OPTIMUM_BASE), "at least 12"],
         [f"ave-extract ({command_rate:,.0f} rows/s) against extract_many", command_rate / library_rate, "at least 0.9"],
-        [f"{available_cores()} cores against one", times(FAST, "fast, one thread"), "at least 1.8 for two"],
+        [f"{available_cores()} cores against one", times(FAST, ONE_THREAD), "at least 1.8 for two"],
         [f"start ({our_start:.2f} s) against Optimum's", our_start / their_start, "at most 0.2"],
         ["peak memory of fast, MB", ours["megabytes"], "at most 200"],
         ["CPU part of its folder, MB", size, "at most 30"],
@@ -100,10 +114,9 @@ def on_cpu(bench: Bench) -> dict[str, dict[str, Any]]:
 def on_cuda(bench: Bench) -> dict[str, dict[str, Any]]:
     fast = bench.ours("fast")
     # A GPU needs more than one chunk of work to show its rate.
-    many = list(islice(cycle(bench.items), 40 * len(bench.items)))
-    ours = run_ours("extract", fast, many, device="cuda")
+    many = bench.items * 40
     systems = {
-        FAST: bench.scored(ours | {"answers": ours["answers"][: len(bench.items)]}),
+        FAST: bench.scored(run_ours("extract", fast, many, device="cuda")),
         FLOOR: run_ours("floor", fast, many, device="cuda"),
         "transformers fp16": bench.scored(
             run_peer("extract", "transformers", bench.peer(), bench.questions, device="cuda")

@@ -42,10 +42,13 @@ class CpuSessions(Sessions):
 
 def cpu_session(graph: str | bytes) -> Any:
     onnxruntime = import_onnxruntime()
+    options = session_options()
+    # One arena for all threads passes each buffer from core to core. malloc keeps each thread's apart.
+    options.enable_cpu_mem_arena = False
     try:
         return onnxruntime.InferenceSession(
             graph,
-            session_options(),
+            options,
             providers=["CPUExecutionProvider"],
             enable_fallback=False,
             # On the CPU the fused operator takes several times as long as an addition and a normalisation.
