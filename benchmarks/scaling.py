@@ -16,6 +16,7 @@ import psutil
 
 from export.demo.sample import sample_products
 from runtime import Extractor
+from runtime.commands import extract
 from runtime.tabulating import format_table
 from runtime.text.document import read_document
 
@@ -65,9 +66,7 @@ def by_length(model: Path) -> str:
 def by_rows(model: Path) -> str:
     def measure(count: int) -> list[int | float]:
         with tempfile.TemporaryDirectory() as folder:
-            with Path(folder, "in.csv").open("w", encoding="utf-8", newline="") as file:
-                rows = ([f"{title} {number}"] for number, title in enumerate(islice(cycle(TITLES), count)))
-                csv.writer(file).writerows(chain([["title"]], rows))
+            _write_titles(Path(folder, "in.csv"), count)
             options = ["--out", "out.csv", "--review", "review.csv", "--attributes", "Brand,Color"]
             command = [Path(sys.executable).with_name("ave-extract"), model.resolve(), "in.csv", *options]
             _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder).pid, 0)
@@ -87,8 +86,33 @@ def by_calls(model: Path) -> str:
     return format_table(["calls", "resident MB"], rows)
 
 
+def on_ray(model: Path) -> str:
+    """The driver reads and writes every row, so its time for each bounds a whole cluster."""
+    attributes = ",".join(Extractor.load(model, "cpu").attributes[:11])
+
+    def measure(count: int) -> tuple[float, float]:
+        with tempfile.TemporaryDirectory() as folder:
+            _write_titles(Path(folder, "in.csv"), count)
+            wall, own = time.perf_counter(), time.process_time()
+            options = ["--out", f"{folder}/out.csv", "--attributes", attributes, "--ray"]
+            assert extract.main([str(model), f"{folder}/in.csv", *options]) == 0
+            return time.perf_counter() - wall, time.process_time() - own
+
+    rows = 40_000
+    measure(1)
+    (start, own_start), (wall, own) = measure(1), measure(rows)
+    header = ["start, s", "rows/s after it", "rows for each second of the driver's own time"]
+    return format_table(header, [[start, rows / (wall - start), rows / (own - own_start)]])
+
+
+def _write_titles(path: Path, count: int) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = ([f"{title} {number}"] for number, title in enumerate(islice(cycle(TITLES), count)))
+        csv.writer(file).writerows(chain([["title"]], rows))
+
+
 if __name__ == "__main__":
-    measures = {"values": by_values, "length": by_length, "rows": by_rows, "calls": by_calls}
+    measures = {"values": by_values, "length": by_length, "rows": by_rows, "calls": by_calls, "ray": on_ray}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("measure", choices=measures)

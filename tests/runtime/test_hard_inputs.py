@@ -10,6 +10,7 @@ import pytest
 
 from export.demo.sample import sample_products
 from runtime import DeviceError, Extractor
+from runtime.readers.base import Ask
 from runtime.sessions import import_onnxruntime
 
 TITLE = "Hollis Women's Leather Ankle Boot, Navy, Size 8"
@@ -79,6 +80,22 @@ def test_an_answer_does_not_depend_on_what_else_is_asked(either_extractor):
     answers = {either_extractor.extract(TITLE, attributes)["Color"] for attributes in asks}
     assert len(answers) == 1
     assert answers != {None}
+
+
+def test_logits_are_the_same_to_the_bit_alone_and_in_any_company(either_extractor):
+    engine, random = either_extractor.engine, Random(0)
+    names = either_extractor.attributes
+    texts = [product.text for product in sample_products(40, seed=2)]
+    asks = [Ask(engine.lexicon.windows(text), random.sample(names, random.randint(1, len(names)))) for text in texts]
+
+    def logits(some):
+        return {
+            (id(some[index]), name): row[: 1 + len(reading.windows[source].ids)].tobytes()
+            for reading in engine.reader.read(some)
+            for (index, name), source, row in zip(reading.cells, reading.sources, reading.logits, strict=True)
+        }
+
+    assert logits(asks) == {cell: row for ask in asks for cell, row in logits([ask]).items()}
 
 
 def test_an_answer_does_not_depend_on_its_batch(either_extractor):
