@@ -84,7 +84,11 @@ def mark_system(name: str, folder: Path, test: Sequence[Question]) -> dict[str, 
     with accelerator.autocast():
         dev, trial = (Trial(network.lexicon, network, own) for own in (checkpoint.held_out.rows, rows))
     variants = {name: Rules()} | (ABLATIONS if name == DT else {})
-    decodings = {own: tune(dev, rules.apply(checkpoint.decoding)) for own, rules in variants.items()}
+    decodings = {
+        own: tune(dev, rules.apply(checkpoint.decoding))
+        for own, rules in variants.items()
+        if checkpoint.decoding.abstains or rules.no_answer is None
+    }
     return {
         own: (
             trial.marks(decoding),

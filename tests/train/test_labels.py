@@ -13,7 +13,7 @@ from train.augmentation import Augmenter
 from train.blanks import Blanks
 from train.counting import count_knowledge, overlapping_attributes
 from train.course import make_lexicon
-from train.dataset import build_dataset, check_size
+from train.dataset import build_dataset
 from train.encoder import load_pretrained
 from train.knowledge_dropout import as_if_unseen, dropper
 from train.recipe import Recipe
@@ -139,4 +139,4 @@ def test_rows_of_one_text_merge_whatever_the_case_of_their_names():
 
 def test_too_few_labels_are_refused_with_the_number_needed():
     with pytest.raises(DataError, match="needs at least 30 in at least 10 products"):
-        check_size(build_dataset(sample_products(5)))
+        build_dataset(sample_products(5)).check_size()
