@@ -27,8 +27,6 @@ from runtime.errors import AveError, DeviceError
 from runtime.schema import Schema
 
 _ROWS_PER_ITEM = 64
-# A block that kills each worker that takes it, as by running out of memory, must not go round for ever.
-_RETRIES = 10
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,6 @@ class ClusterRun:
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
             num_cpus=1,
             num_gpus=int(on_gpus),
-            max_task_retries=_RETRIES,
         )
         batches = results.iter_batches(batch_size=None, batch_format="pyarrow")
         self._items = (item for batch in batches for item in _items(batch))
