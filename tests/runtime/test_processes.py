@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -80,7 +81,11 @@ def test_ctrl_c_stops_a_command_without_a_traceback_or_a_draft(name, wait, demo,
         "export": [demo / "checkpoint", "--out", "out"],
     }
     command = Path(sys.executable).with_name(f"ave-{name}")
-    process = subprocess.Popen([command, *arguments[name]], cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    # A shell starts its background jobs with Ctrl-C ignored, and their children inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(
+        [command, *arguments[name]], cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=listen
+    )
     # Until Python has started, the signal is not ours to handle.
     while "numpy" not in Path(f"/proc/{process.pid}/maps").read_text():
         time.sleep(0.005)
