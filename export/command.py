@@ -8,15 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import get_args
 
-from export.rules import NoAnswer, Rules, SpanScore
+from export.rules import OWN_RULES, NoAnswer, Rules, SpanScore
 from runtime.catalogue.values import read_values
 from runtime.commands import shell
 from runtime.errors import ModelError
 from runtime.folder import MANIFEST
 from runtime.sessions import import_onnxruntime
 from train.command import quieten_transformers
-
-_OWN_RULES = Rules()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,7 +48,7 @@ def _export(arguments: argparse.Namespace) -> None:
 
 
 def export_with_report(
-    checkpoint: Path, out: Path, values: Mapping[str, Iterable[str]], rules: Rules = _OWN_RULES
+    checkpoint: Path, out: Path, values: Mapping[str, Iterable[str]], rules: Rules = OWN_RULES
 ) -> None:
     with _quiet_libraries():
         from export.calibration import MIN_ANSWERS

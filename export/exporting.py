@@ -11,7 +11,7 @@ from export.calibration import calibrate
 from export.cpu_ladder import cpu_ladder
 from export.graphs import export_graphs
 from export.recording import Recording
-from export.rules import Rules
+from export.rules import OWN_RULES, Rules
 from runtime.decoding import Decoding
 from runtime.errors import ModelError
 from runtime.evaluation.tuning import Trial, tune
@@ -20,7 +20,6 @@ from train.checkpoint import Checkpoint
 
 MAX_F1_LOSS = 0.5
 MIN_AGREEMENT = 97.0
-_OWN_RULES = Rules()
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def export(
     out: Path,
     values: Mapping[str, Iterable[str]],
     report: Callable[[Comparison], None],
-    rules: Rules = _OWN_RULES,
+    rules: Rules = OWN_RULES,
 ) -> Exported:
     """Write a model folder whose CPU graph is the most quantised one that answers like PyTorch."""
     check_destination(out, "model folder")

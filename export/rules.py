@@ -27,3 +27,6 @@ class Rules:
         if self.no_answer == "never":
             return replace(own, abstains=False)
         return replace(own, abstains=True, plain_rule=self.no_answer == "plain") if self.no_answer else own
+
+
+OWN_RULES = Rules()

@@ -38,6 +38,10 @@ class Decoding(msgspec.Struct, frozen=True, kw_only=True):
     """The weights that turn `Candidate.evidence` into the logit of the confidence."""
 
 
+PLAIN = Decoding(alpha=0.0, plain_rule=True)
+"""For a model with no inside logit."""
+
+
 class Candidate(NamedTuple):
     """A span of a document's cleaned text that passed the no-answer rule."""
 

@@ -75,7 +75,7 @@ class Knowledge:
         text, boundaries = document.text, document.boundaries
         patterns = self._patterns.find(mask_digits(text[start:end]), boundaries[start : end + 1], 0, end - start)
         return Matches(
-            self._values.find(text, boundaries, start, end),
+            self.find_values(document, start, end),
             self._words.find(text, boundaries, start, end),
             [(start + a, start + b, key, claims) for a, b, key, claims in patterns] if start else patterns,
         )

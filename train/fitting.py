@@ -14,7 +14,7 @@ from accelerate import Accelerator
 from accelerate.utils import broadcast_object_list, gather_object
 from torch import Tensor
 
-from runtime.decoding import Decoding
+from runtime.decoding import PLAIN, Decoding
 from runtime.errors import DataError, ModelError
 from runtime.evaluation.tuning import HeldOutRow, Trial, tune
 from train.readers import Network
@@ -186,7 +186,7 @@ def _read_state(path: Path) -> Any:
 
 
 def default_decoding(recipe: Recipe) -> Decoding:
-    return Decoding() if recipe.dt_loss else Decoding(alpha=0.0, plain_rule=True)
+    return Decoding() if recipe.dt_loss else PLAIN
 
 
 def precision() -> str:

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from export.cpu_ladder import GraphFiles, cpu_ladder
 from export.graphs import export_graphs, fuse
 from export.importing.optimum import find_graph, is_reduced, load_graph
-from export.importing.probes import PLAIN, learned_to_abstain, logit_error, probe_rows
+from export.importing.probes import learned_to_abstain, logit_error, probe_rows
 from export.recording import Recording
 from export.rules import Rules
-from runtime.decoding import Decoding
+from runtime.decoding import PLAIN, Decoding
 from runtime.errors import ModelError
 from runtime.evaluation.tuning import Trial
 from runtime.folder import check_destination, write_folder

@@ -6,10 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
-from runtime.decoding import Decoding
+from runtime.decoding import PLAIN
 from runtime.evaluation.tuning import Cell, HeldOutRow, Trial
 
-PLAIN = Decoding(alpha=0.0, plain_rule=True)
 _ABSTAINING_SHARE = 0.25
 _LIKELIEST = 5
 
