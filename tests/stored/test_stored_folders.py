@@ -13,8 +13,10 @@ from runtime.evaluation.tuning import Trial
 from runtime.folder import FORMAT_VERSION
 from train.checkpoint import Checkpoint
 
+STORED = [(1, "once"), (1, "pair"), (2, "once"), (2, "pair"), (2, "questions")]
 
-@pytest.fixture(scope="module", params=[(version, reader) for version in [1] for reader in ("once", "pair")], ids=str)
+
+@pytest.fixture(scope="module", params=STORED, ids=str)
 def stored(request, tmp_path_factory):
     version, reader = request.param
     assert version <= FORMAT_VERSION
@@ -28,9 +30,11 @@ def test_a_stored_model_gives_its_answers(stored):
     assert (extractor.attributes, extractor.categories) == (then["attributes"], then["categories"])
     cells = [
         (span, answers[name])
-        for text, answers in then["answers"].items()
+        for text, answers in then.get("answers", {}).items()
         for name, span in extractor.extract(text).items()
     ]
+    asked = then.get("questions", {})
+    cells += [(extractor.answer(question, text), old) for text in asked for question, old in asked[text].items()]
     answered = [(span, old) for span, old in cells if span or old]
     same = [
         old
