@@ -41,7 +41,7 @@ cdef class Words:
                 if text[at] == " ":
                     continue
                 if boundaries[at] or not self.count:
-                    if self.count and boundaries[at] == WORD_BOUNDARY:
+                    if self.count and boundaries[at] >= WORD_BOUNDARY:
                         key[size] = " "
                         size += 1
                     self.words[self.count].start = at
@@ -99,7 +99,7 @@ cdef class Matcher:
         cdef list found = []
         for i in range(words.count):
             first = &words.words[i]
-            if not boundaries[first.start]:
+            if not is_edge(boundaries[first.start]):
                 continue
             for j in range(i, words.count):
                 last = &words.words[j]
@@ -107,8 +107,8 @@ cdef class Matcher:
                     break
                 key = words.key[first.key_start:last.key_end]
                 entry = self.entries.get(key)
-                if entry is not None and not is_unit(text, first.start, last.end):
+                if entry is not None and is_edge(boundaries[last.end]) and not is_unit(text, first.start, last.end):
                     found.append((first.start, last.end, key, entry))
-                if boundaries[last.end] == WORD_BOUNDARY and key not in self.beginnings:
+                if boundaries[last.end] >= WORD_BOUNDARY and key not in self.beginnings:
                     break
         return found

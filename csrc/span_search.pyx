@@ -2,6 +2,7 @@
 """The DT span search and no-answer rule of Pismenny and Sokolov (2022), for a whole batch."""
 
 from libc.math cimport INFINITY, exp, isfinite, log
+from libc.string cimport memcpy
 
 import numpy as np
 
@@ -46,6 +47,20 @@ cdef Best best_span(
                 if score > best.score:
                     best = Best(i, j, score, inside)
     return best
+
+
+cdef void pool_numbers(float* logits, const unsigned char* edges, Py_ssize_t size) noexcept nogil:
+    """Give a number's best start logit to its first token, and its best end logit to its last.
+
+    So a network that points at the "2 lb" of "1/2 lb" answers "1/2 lb".
+    """
+    cdef Py_ssize_t k
+    for k in range(size - 1, 1, -1):
+        if edges[k] & JOINED and logits[3 * k + S] > logits[3 * (k - 1) + S]:
+            logits[3 * k + S], logits[3 * (k - 1) + S] = logits[3 * (k - 1) + S], logits[3 * k + S]
+    for k in range(2, size):
+        if edges[k] & JOINED and logits[3 * (k - 1) + E] > logits[3 * k + E]:
+            logits[3 * k + E], logits[3 * (k - 1) + E] = logits[3 * (k - 1) + E], logits[3 * k + E]
 
 
 cdef Py_ssize_t count_free(const unsigned char* edges, Py_ssize_t size) noexcept nogil:
@@ -123,17 +138,19 @@ def search_spans(
     table = np.empty((rows * most, COLUMNS))
     cdef double[:, ::1] found = table
     cdef unsigned char[::1] free = bytearray(size)
-    cdef const float* at
+    cdef float[::1] copy = np.empty(3 * size, dtype=np.float32)
+    cdef float* at = &copy[0]
     cdef double handicap, beta = 0, margin = 0
     cdef Best best
     with nogil:
         for row in range(rows):
-            at = &logits[row, 0, 0]
+            memcpy(at, &logits[row, 0, 0], 3 * size * sizeof(float))
             if not is_sound(at):
                 continue
             handicap = handicaps[sources[row]]
             for k in range(1, size):
                 free[k] = edges[sources[row], k] if is_sound(at + 3 * k) else WALL
+            pool_numbers(at, &free[0], size)
             if likelihood:
                 beta = 1.0 / count_free(&free[0], size)
             for _ in range(most):

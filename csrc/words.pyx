@@ -18,6 +18,8 @@ cdef enum:
 
 SHAPES = 1 + 4 * LOOKS
 
+cdef tuple SPACED_DENOMINATORS = ("2", "3", "4", "8", "16")
+
 
 cdef inline Kind kind_of(Py_UCS4 c):
     cdef unsigned int point = <unsigned int>c
@@ -40,6 +42,9 @@ cdef inline bint is_number_sign(str text, Py_ssize_t at):
     return (
         0 < at < len(text) - 1 and text[at] in ".," and text[at - 1].isdecimal() and text[at + 1].isdecimal()
     )
+
+
+include "numbers.pxi"
 
 
 cdef inline bint is_clitic(str text, Py_ssize_t at):
@@ -74,6 +79,7 @@ def find_boundaries(str text not None):
             boundaries[at] = WORD_BOUNDARY
         last = kind
     boundaries[size] = WORD_BOUNDARY
+    join_numbers(text, boundaries)
     return bytes(found)
 
 
@@ -146,9 +152,11 @@ def describe_tokens(
         if text[start] == "\n" or label_colons and is_label_colon(text, start):
             tokens[index, EDGES] = WALL
             continue
-        if boundaries[start] and text[start] not in ",;:|/)]":
+        if boundaries[start] == NUMBER_BOUNDARY or not boundaries[start] and index and tokens[index - 1, EDGES] & JOINED:
+            tokens[index, EDGES] |= JOINED
+        if is_edge(boundaries[start]) and text[start] not in ",;:|/)]":
             tokens[index, EDGES] |= OPENS
-        if boundaries[end] and text[end - 1] not in ",;:|/([":
+        if is_edge(boundaries[end]) and text[end - 1] not in ",;:|/([":
             tokens[index, EDGES] |= CLOSES
         if index and tokens[index - 1, END] > start:
             tokens[index, EDGES] &= ~OPENS

@@ -9,6 +9,13 @@ class Edge(IntEnum):
     OPENS = 1
     CLOSES = 2
     WALL = 4
+    JOINED = 8
+
+class Boundary(IntEnum):
+    NO_BOUNDARY = 0
+    CASE_BOUNDARY = 1
+    WORD_BOUNDARY = 2
+    NUMBER_BOUNDARY = 3
 
 def find_boundaries(text: str) -> bytes: ...
 def describe_tokens(

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
+from functools import partial
 from operator import mul
 from typing import NamedTuple
 
@@ -13,12 +14,15 @@ import numpy as np
 from runtime._span_search import search_spans
 from runtime._words import Edge
 from runtime.knowledge import Knowledge
+from runtime.lexicon import Lexicon
 from runtime.readers.base import Reading
 from runtime.span import Span
-from runtime.text.document import Document
+from runtime.text.document import Document, value_key
 from runtime.text.inflection import ending_size
+from runtime.text.span_edges import is_tidy, negated_phrase, stated_value, trim
 from runtime.text.tokenizing import EDGES, END, START
 
+_MARKUP_SIGNS = frozenset("<&[")
 MOST_VALUES = 16
 """The most spans that one window gives for one attribute."""
 
@@ -51,10 +55,11 @@ class Candidate(NamedTuple):
     end: int
     evidence: tuple[float, float, float, float]
     """1, the logit of the two ends' probability, the no-answer margin, and the mean inside logit."""
+    is_fallback: bool = False
 
 
 def decode(
-    readings: Iterable[Reading], decoding: Decoding, longest_span: int, most: int = 1
+    readings: Iterable[Reading], decoding: Decoding, lexicon: Lexicon, most: int = 1
 ) -> dict[tuple[int, str], list[Candidate]]:
     """The candidates of each (ask, attribute) that has any, best first: up to `most` from each window."""
     candidates = defaultdict(list)
@@ -73,7 +78,7 @@ def decode(
             likelihood=decoding.likelihood,
             tau=decoding.tau if decoding.abstains else -math.inf,
             plain_rule=decoding.plain_rule,
-            longest=longest_span,
+            longest=lexicon.settings.longest_span,
             most=most,
         )
         places, scores = found[:, :3].astype(np.int64).tolist(), found[:, 3:].tolist()
@@ -81,12 +86,36 @@ def decode(
             window = reading.windows[reading.sources.item(row)]
             start, end = window.table.item(first - 1, START), window.table.item(last - 1, END)
             odds = log_probability - math.log1p(1e-4 - math.exp(log_probability))
-            candidate = Candidate(gain, window.document, start, end, (1.0, odds, margin, inside))
-            candidates[reading.cells[row]].append(candidate)
+            candidate = Candidate(gain, window.document, start, end, (1.0, odds, margin, inside), window.is_fallback)
+            if mended := _mend(candidate, reading.cells[row][1], lexicon.knowledge, lexicon.settings.negatable):
+                candidates[reading.cells[row]].append(mended)
     for cell in candidates.values():
         if len(cell) > 1:
-            cell.sort(key=lambda candidate: (-candidate.gain, candidate.start))
+            cell.sort(key=lambda candidate: (candidate.is_fallback, -candidate.gain, candidate.start))
     return dict(candidates)
+
+
+def _mend(
+    candidate: Candidate, attribute: str, knowledge: Knowledge, negatable: Container[str] = ()
+) -> Candidate | None:
+    """The candidate under the rules for a value's edges. A value that the labels have stays as it is."""
+    document, start, end = candidate.document, candidate.start, candidate.end
+    phrase = negated_phrase(document.text, start, end)
+    if phrase and attribute not in negatable and not attribute.endswith("?"):
+        is_known = knowledge.spelling(attribute, document.key(*phrase)) is not None
+        return candidate._replace(start=phrase[0], end=phrase[1]) if is_known else None
+    text = document.text[start:end]
+    if is_tidy(text) and attribute.lower() not in text.lower():
+        return candidate
+    if knowledge.spelling(attribute, document.key(start, end)) is None:
+        start, end = trim(document, start, end, partial(knowledge.has_at_edge, attribute))
+    key = document.key(start, end)
+    if key == value_key(attribute):
+        if stated := stated_value(document, end):
+            start, end = trim(document, *stated, partial(knowledge.has_at_edge, attribute))
+        elif knowledge.spelling(attribute, key) is None:
+            return None
+    return candidate._replace(start=start, end=end) if start < end else None
 
 
 def distinct(candidates: list[Candidate]) -> list[Candidate]:
@@ -102,7 +131,7 @@ def alternatives(candidates: list[Candidate], attribute: str, knowledge: Knowled
     spans = [to_span(best, attribute, knowledge, decoding)]
     left = 1 - spans[0].confidence
     for candidate in others:
-        confidence = max(min(spans[0].confidence * math.exp(candidate.gain - best.gain), left), 0)
+        confidence = max(min(spans[0].confidence * math.exp(min(candidate.gain - best.gain, 0)), left), 0)
         spans.append(replace(to_span(candidate, attribute, knowledge, decoding), confidence=round(confidence, 4)))
         left -= confidence
     return spans
@@ -128,6 +157,6 @@ def to_span(candidate: Candidate, attribute: str, knowledge: Knowledge, decoding
     field, start, end = document.trace(candidate.start, candidate.end - ending)
     text = field.original[start:end]
     if value is None:
-        value = text if text.isprintable() and "<" not in text and "&" not in text else cleaned
+        value = text if text.isprintable() and _MARKUP_SIGNS.isdisjoint(text) else cleaned
     logit = sum(map(mul, decoding.calibration, candidate.evidence))
     return Span(text, start, end, field.name, value, round(0.5 + 0.5 * math.tanh(logit / 2), 4))

@@ -82,7 +82,7 @@ class Engine:
         listed = ListedValues(asks, knowledge) if settings.questions else None
         # Many of the next best spans only repeat an answer.
         most = wish.most + _REPEATS if wish.ranked else wish.most
-        found = decode(listed.watch(readings) if listed else readings, decoding, settings.longest_span, most)
+        found = decode(listed.watch(readings) if listed else readings, decoding, self.lexicon, most)
         spans = {}
         for cell, candidates in found.items():
             name = cell[1]

@@ -96,6 +96,15 @@ class Knowledge:
         """An attribute's values, the most frequent first, and otherwise in the order they came in."""
         return heapq.nlargest(count, self._by_attribute.get(attribute, ()), key=lambda claim: claim.labelled)
 
+    def has_at_edge(self, attribute: str, symbol: str) -> bool:
+        """Whether one of the attribute's values begins or ends with this character."""
+        return (attribute, symbol) in self._edges
+
+    @cached_property
+    def _edges(self) -> set[tuple[str, str]]:
+        values = self.tables.values.items()
+        return {(name, edge) for key, claims in values for edge in (key[0], key[-1]) for name in claims}
+
     @cached_property
     def _by_attribute(self) -> dict[str, list[Claim]]:
         grouped = defaultdict(list)

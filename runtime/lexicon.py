@@ -11,7 +11,7 @@ from runtime.knowledge import Knowledge
 from runtime.schema import Schema
 from runtime.text.document import Document, Text, read_document
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
-from runtime.text.windows import Window, split_windows
+from runtime.text.windows import Window, split_fields, split_windows
 
 ReaderName: TypeAlias = Literal["once", "pair"]
 SyntaxForm: TypeAlias = Literal["encoder", "encoder-depth", "relations", "relations-unmasked"]
@@ -51,6 +51,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     categories: dict[str, tuple[str, ...]] = {}
     overlapping: frozenset[tuple[str, str]] = frozenset()
     """The pairs of attributes, in both orders, whose values often share words of the text."""
+    negatable: frozenset[str] = frozenset()
+    """The attributes whose labels stand in negations, as "Free from: Gluten" does in "Gluten-Free"."""
     share_trust: float = 1.5
     """The weight with which the `once` head adds a known value's labelled share to its logits, outside training."""
     name_similarity: dict[str, float] = {}
@@ -87,7 +89,11 @@ class Lexicon:
 
     def windows(self, text: Text, for_questions: bool = False) -> list[Window]:
         prose = for_questions and self.settings.questions is not None
-        return self.document_windows(read_document(text, self.settings.fields, prose))
+        settings, document = self.settings, read_document(text, self.settings.fields, prose)
+        if settings.questions:
+            return self.document_windows(document)
+        tokens, trained = self.tokenizer.tokenize(document), len(settings.fields) or 1
+        return split_fields(document, tokens, settings.window_tokens, settings.longest_span, trained)
 
     def document_windows(self, document: Document) -> list[Window]:
         tokens = self.tokenizer.tokenize(document)

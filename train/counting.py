@@ -8,10 +8,12 @@ from typing import TypeAlias
 from runtime.catalogue.labels import Labelled, label_keys
 from runtime.catalogue.product import Product
 from runtime.knowledge import Claim, Knowledge, Table, Tables, mask_digits
+from runtime.text.span_edges import negated_phrase
 
 Keys: TypeAlias = set[tuple[str, str]]
 """(key, attribute) pairs."""
 _OVERLAP_SHARE = 0.25
+_NEGATED_SHARE = 0.02
 
 
 def own_keys(labelled: Labelled) -> tuple[Keys, Keys, Keys]:
@@ -78,6 +80,17 @@ def overlapping_attributes(catalogue: Iterable[Labelled]) -> frozenset[tuple[str
             together[one, other] += 1
             overlaps[one, other] += start < their_end and their_start < end
     return frozenset(pair for pair, count in overlaps.items() if count >= max(2, _OVERLAP_SHARE * together[pair]))
+
+
+def negatable_attributes(catalogue: Iterable[Labelled]) -> frozenset[str]:
+    """The attributes of which a fair share of the labels stand only inside a negation."""
+    labels: Counter[str] = Counter()
+    negated: Counter[str] = Counter()
+    for item in catalogue:
+        for name, cell in item.cells.items():
+            labels[name] += len(cell)
+            negated[name] += sum(all(negated_phrase(item.document.text, *at) for at in it.places) for it in cell)
+    return frozenset(name for name, count in negated.items() if count > _NEGATED_SHARE * labels[name])
 
 
 def _commonest(labels: Iterable[tuple[str, str, str]]) -> dict[tuple[str, str], str]:

@@ -13,7 +13,7 @@ from runtime.lexicon import Lexicon, Settings
 from runtime.readers.base import batch_by_tokens
 from train.augmentation import Augmenter
 from train.blanks import Blanks
-from train.counting import overlapping_attributes
+from train.counting import negatable_attributes, overlapping_attributes
 from train.dataset import Dataset
 from train.encoder import Pretrained
 from train.name_similarity import name_similarity
@@ -56,6 +56,7 @@ def make_lexicon(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> Le
         single_valued=frozenset(dataset.schema.attributes) - several,
         categories=dataset.schema.categories,
         overlapping=overlapping_attributes(dataset.train),
+        negatable=negatable_attributes(dataset.train),
         share_trust=_SHARE_TRUST * _filled_share(dataset) ** 2,
         name_similarity=name_similarity(dataset.schema.attributes, dataset.knowledge, pretrained),
     )
@@ -115,7 +116,8 @@ class Course:
                 blanks = self._blanks.sample(item, recipe.blanks, random)
                 if len(blanks) < recipe.blanks:
                     blanks += self._blanks.sample_foreign(item, random)
-                rates = {name: recipe.blank_weight * self._blanks.fill_rates[name] for name in blanks}
+                fill_rates = self._blanks.fill_rates
+                rates = {name: recipe.blank_weight * fill_rates[name] for name in blanks if name not in item.unasked}
                 for lesson in make_lessons(item, rates, self._network.lexicon):
                     portions += self._network.portions(replace(lesson, listed=listed))
         return shuffled_batches(portions, recipe, random)

@@ -30,6 +30,10 @@ class Recipe:
     erase_rate: float = 0.03
     filler_rate: float = 0.04
     recase_rate: float = 0.04
+    statement_rate: float = 0.06
+    renumber_rate: float = 0.05
+    distractor_rate: float = 0.33
+    junk_rate: float = 0.06
     blanks: int = 16
     """The most blank attributes asked of a product."""
     blank_weight: float = 0.4

@@ -12,6 +12,8 @@ from runtime.lexicon import Lexicon
 from runtime.text.tokenizing import EDGES, END, START
 from runtime.text.windows import Window
 
+_HARD_NEGATIVE_COPIES = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Target:
@@ -58,7 +60,12 @@ def make_lessons(
     lessons = []
     for window, row in zip(windows, rows, strict=True):
         targets = [target for target in row if target.attribute in usable]
-        targets += _blank_targets(window, targets, blanks, lexicon)
+        targets += _blank_targets(window, targets, blanks, lexicon, labelled.distractor)
+        if labelled.tempted:
+            # One row among a hundred in its batch, a hard negative would teach too little in a short run.
+            # The true values beside it gain weight too, or the network would learn to shun the whole text.
+            hard = [target for target in targets if target.attribute == labelled.tempted]
+            targets += hard * _HARD_NEGATIVE_COPIES + [target for target in targets if target.values]
         if targets:
             lessons.append(Lesson(labelled, window, targets))
     return lessons
@@ -80,9 +87,13 @@ def _target(window: Window, attribute: str, cell: Sequence[Located], longest: in
 
 
 def _blank_targets(
-    window: Window, labelled: Sequence[Target], blanks: Mapping[str, float], lexicon: Lexicon
+    window: Window,
+    labelled: Sequence[Target],
+    blanks: Mapping[str, float],
+    lexicon: Lexicon,
+    distractor: tuple[int, int],
 ) -> list[Target]:
-    """A blank may hide a value anywhere, except in another attribute's value."""
+    """A blank may hide a value anywhere, except in another attribute's value or in a distractor."""
     if not blanks:
         return []
     free = np.ones(len(window.ids), dtype=np.float32)
@@ -94,4 +105,5 @@ def _blank_targets(
         covered = (window.table[:, END] > start) & (window.table[:, START] < end)
         for attribute in claims.keys() & doubts.keys():
             doubts[attribute][covered] = np.maximum(free[covered], 1 - blanks[attribute])
-    return [Target(attribute, doubt=doubt) for attribute, doubt in doubts.items()]
+    possible = (window.table[:, END] <= distractor[0]) | (window.table[:, START] >= distractor[1])
+    return [Target(attribute, doubt=doubt * possible) for attribute, doubt in doubts.items()]

@@ -28,6 +28,12 @@ class Labelled:
     document: Document
     cells: dict[str, tuple[Located, ...]]
     """The values in the text. An empty tuple is "absent", and an unknown attribute has no entry."""
+    distractor: tuple[int, int] = (0, 0)
+    """In a derived example, the words that were added to mislead. No blank has its value there."""
+    tempted: str | None = None
+    """The attribute that those words are meant to mislead."""
+    unasked: frozenset[str] = frozenset()
+    """The attributes that such words could be a true value of. The example says nothing about them."""
 
 
 def label_keys(values: Sequence[str]) -> dict[str, str]:

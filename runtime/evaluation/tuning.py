@@ -63,7 +63,7 @@ class Trial:
 
     def candidates(self, decoding: Decoding) -> list[Candidate | None]:
         """The best candidate for each of `cells`."""
-        found = decode(self.readings, decoding, self._lexicon.settings.longest_span)
+        found = decode(self.readings, decoding, self._lexicon)
         return [found.get((index, cell.attribute), [None])[0] for index, cell in self.cells]
 
     def answers(self, decoding: Decoding) -> list[Span | None]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from runtime._matcher import Words
-from runtime._words import find_boundaries
+from runtime._words import Boundary, find_boundaries
 from runtime.errors import InputError
 from runtime.text.cleaning import WALL, Cleaned, clean
 
@@ -21,6 +21,8 @@ class Field(NamedTuple):
     cleaned: Cleaned
     offset: int
     """Where the field begins in the document's text."""
+    rank: int
+    """Its place among the fields that the caller passed, the empty ones too."""
 
 
 class Document(NamedTuple):
@@ -31,6 +33,10 @@ class Document(NamedTuple):
     def key(self, start: int = 0, end: int | None = None) -> str:
         """The form in which `text[start:end]` is compared with known values."""
         return Words(self.text, self.boundaries, start, len(self.text) if end is None else end).key
+
+    def is_edge(self, at: int) -> bool:
+        """Whether a value may begin or end here: between words, and outside any number."""
+        return self.boundaries[at] in (Boundary.CASE_BOUNDARY, Boundary.WORD_BOUNDARY)
 
     def trace(self, start: int, end: int) -> tuple[Field, int, int]:
         """The field that holds `text[start:end]`, and the offsets in its original string."""
@@ -73,10 +79,10 @@ def read_document(text: Text, order: Sequence[str] = (), prose: bool = False) ->
         parts.sort(key=lambda part: places[part[0]])
     fields = []
     offset = 0
-    for name, original in parts:
+    for rank, (name, original) in enumerate(parts):
         cleaned = clean(original, prose)
         if cleaned.text:
-            fields.append(Field(name, original, cleaned, offset))
+            fields.append(Field(name, original, cleaned, offset, rank))
             offset += len(cleaned.text) + len(WALL)
     joined = WALL.join([field.cleaned.text for field in fields])
     return Document(joined, find_boundaries(joined), tuple(fields))

@@ -1,6 +1,6 @@
 """Long texts as overlapping windows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +18,27 @@ class Window:
     ids: list[int]
     table: NDArray[np.int32]
     count: int
-    """How many windows the document has."""
+    """How many windows compete with it, itself among them."""
+    is_fallback: bool = False
+    """Whether it holds fields that training never saw. Their answers count only where the other fields have none."""
 
     @property
     def extent(self) -> tuple[int, int]:
         """The part of the document's text that the window covers."""
         return self.table.item(0, START), self.table.item(-1, END)
+
+
+def split_fields(document: Document, tokens: Tokens, size: int, longest_span: int, trained: int) -> list[Window]:
+    """Windows of the first `trained` fields, then windows of any others, so that those cannot sway the first."""
+    offset = next((field.offset for field in document.fields if field.rank >= trained), 0)
+    if not offset:
+        return split_windows(document, tokens, size, longest_span)
+    wall = int(np.searchsorted(tokens.table[:, START], offset - 1))
+    main, rest = (
+        split_windows(document, Tokens(tokens.ids[part], tokens.table[part]), size, longest_span)
+        for part in (slice(wall), slice(wall + 1, None))
+    )
+    return [*main, *(replace(window, count=len(main) + len(rest), is_fallback=True) for window in rest)]
 
 
 def split_windows(document: Document, tokens: Tokens, size: int, longest_span: int) -> list[Window]:

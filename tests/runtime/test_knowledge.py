@@ -39,6 +39,8 @@ def found(value, text):
         ("pu", "putter pu grip", ["pu"]),
         ("S", "there's size S", ["S"]),
         ("8", "24.8 or 8.5 or 1,8", []),
+        ("2 lb", "1/2 lb or 1 1/2 lb", []),
+        ("1/2 lb", "½ lb or 1 1/2 lb", ["1/2 lb"]),
         ("L", "2L bottle", []),
         ("Oreal", "L'Oreal", ["Oreal"]),
         ("Men", "Women and MEN's", ["MEN"]),
@@ -59,7 +61,7 @@ phrases = st.lists(st.sampled_from(["a", "Ab", "B", "abc", "12", ".", "-", " ", 
 @given(st.lists(phrases, max_size=8), st.lists(phrases, max_size=5).map("".join))
 def test_the_matcher_agrees_with_trying_every_span(values, text):
     document, keys = read_document(text), {value_key(value) for value in values}
-    text, cuts = document.text, [at for at, kind in enumerate(document.boundaries) if kind]
+    text, cuts = document.text, [at for at in range(len(document.boundaries)) if document.is_edge(at)]
 
     def is_unit(start, end):
         touches_digit = text[start - 1 : start].isdigit() or text[end : end + 1].isdigit()

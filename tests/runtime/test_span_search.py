@@ -94,6 +94,13 @@ def test_the_inside_logit_keeps_a_span_from_bridging_two_values():
     assert search(logits, alpha=1) == [[1, 1]]
 
 
+def test_a_span_that_would_begin_inside_a_number_takes_all_of_it():
+    logits = np.array([[[0, 0, -9], [-9, -9, 0], [-9, -9, 0], [9, -9, 3], [1, 9, 3]]], dtype=np.float32)
+    edges = np.array([[0, Edge.OPENS, Edge.JOINED, Edge.JOINED | Edge.CLOSES, FREE]], dtype=np.uint8)
+    options = {"alpha": 0, "likelihood": False, "tau": 0, "plain_rule": False, "longest": 8, "most": 1}
+    assert search_spans(logits, np.array([0]), edges, np.zeros(1), **options)[:, 1:3].tolist() == [[1, 4]]
+
+
 def test_a_text_of_one_token():
     assert search([[0, 0, -1], [0, 0, 1]]) == [[1, 1]]
     assert search([[0, 0, 1], [0, 0, 1]]) == []

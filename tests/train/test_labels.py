@@ -11,7 +11,7 @@ from runtime.decoding import Candidate, Decoding, to_span
 from runtime.knowledge import Claim, Knowledge
 from train.augmentation import Augmenter
 from train.blanks import Blanks
-from train.counting import count_knowledge, overlapping_attributes
+from train.counting import count_knowledge, negatable_attributes, overlapping_attributes
 from train.course import make_lexicon
 from train.dataset import build_dataset
 from train.encoder import load_pretrained
@@ -77,6 +77,10 @@ def test_attributes_whose_values_share_words_are_noted():
     assert overlapping_attributes(items) == {("Brand", "Model"), ("Model", "Brand")}
 
 
+def test_an_attribute_whose_labels_stand_in_negations_is_noted():
+    assert negatable_attributes([located("Nut-Free red bar", Without=("Nut",), Color=("red",))]) == {"Without"}
+
+
 def test_counts_ignore_blanks():
     items = [located("red mug", Color=("Red",)), located("red wine", Color=()), located("red hat")]
     assert count_knowledge(items).tables.values["red"] == {"Color": Claim(1, 2, "Red")}
@@ -120,6 +124,32 @@ def test_derived_examples_keep_their_labels_true(dataset):
     erased = [augmenter.erase_value(item, random) for _ in range(20)]
     absent = {(each.document.text, name) for each in erased for name, cell in each.cells.items() if not cell}
     assert absent == {("Loafer, Navy", "Brand"), ("Hollis Loafer,", "Color")}
+
+
+def test_a_distractor_is_never_a_label_and_hides_no_value(dataset, lexicon):
+    augmenter, random = Augmenter(dataset.train, dataset.knowledge, dataset.schema), Random(0)
+    varied = [each for item in dataset.train for each in augmenter.vary(item, Recipe(distractor_rate=1), random)]
+    tempting = [each for each in varied if each.tempted]
+    assert len(tempting) > 200
+    for each in tempting:
+        low, high = each.distractor
+        places = [place for value in each.cells.get(each.tempted, ()) for place in value.places]
+        assert all(end <= low or high <= start for start, end in places)
+        lesson = make_lessons(each, {"Finish": 0.5}, lexicon)[0]
+        covered = (lesson.window.table[:, 0] >= low) & (lesson.window.table[:, 1] <= high)
+        assert not next(target for target in lesson.targets if target.attribute == "Finish").doubt[covered].any()
+
+
+def test_an_attribute_whose_labels_are_negations_is_never_taught_to_shun_them():
+    diets = ["Sugar Free", "Non-GMO", "Organic"]
+    labels = [{"Diet": (diets[n % 3],), "Flavor": ("Lemon",)} for n in range(60)]
+    data = build_dataset([Product(f"Tea {n}, Lemon, {own['Diet'][0]}", None, own) for n, own in enumerate(labels)])
+    augmenter, random = Augmenter(data.train, data.knowledge, data.schema), Random(0)
+    varied = [each for item in data.train * 9 for each in augmenter.vary(item, Recipe(distractor_rate=1), random)]
+    phrases = [(each, each.document.key(*each.distractor).split()) for each in varied if each.tempted == "Flavor"]
+    like_labels = [each for each, words in phrases if words[0] == "non" or words[-1] == "free"]
+    assert like_labels
+    assert all("Diet" in each.unasked and "Diet" not in each.cells for each in like_labels)
 
 
 def test_no_text_is_on_both_sides_of_the_split():

@@ -98,6 +98,6 @@ def _place(answer: Answer, document: Document) -> tuple[int, int] | None:
     for field in document.fields if text else ():
         for match in re.finditer(f"(?={re.escape(text)})", field.cleaned.text):
             start = field.offset + match.start()
-            if document.boundaries[start] and document.boundaries[start + len(text)]:
+            if document.is_edge(start) and document.is_edge(start + len(text)):
                 places.append((abs(field.cleaned.starts[match.start()] - (answer.start or 0)), start))
     return (min(places)[1], min(places)[1] + len(text)) if places else None

@@ -44,6 +44,30 @@ def test_spans_are_made_of_whole_words(tokenizer):
     assert {text for text, *_ in spans(tokenizer, "putter 24.8")} == {"putter", "24.8", "putter 24.8"}
 
 
+@pytest.mark.parametrize(
+    "number",
+    ["3/4", "¾", "2 3/4", "2-3/4", "2¾", "3⁄4", "3 / 4", ".75", "2 750", "2\u202f750", "2'750", "16:9", "-18°"],
+)
+def test_no_span_begins_or_ends_inside_a_number(tokenizer, number):
+    parts = {text.rstrip("°") for text, *_ in spans(tokenizer, f"tin, {number} kg") if any(map(str.isnumeric, text))}
+    assert all(number.rstrip("°") in part for part in parts)
+    assert f"{number} kg" in parts
+
+
+@pytest.mark.parametrize(
+    ("text", "part"),
+    [
+        ("110/220 V", "220 V"),
+        ("SPF 30 200 ml", "200 ml"),
+        ("set of 4 350 ml", "350 ml"),
+        ("B12 500 mg", "500 mg"),
+        ("No.8", "8"),
+    ],
+)
+def test_numbers_that_only_stand_side_by_side_stay_apart(tokenizer, text, part):
+    assert part in {span for span, *_ in spans(tokenizer, text)}
+
+
 def test_no_span_crosses_a_field_a_block_or_a_names_colon(tokenizer):
     found = {text for text, *_ in spans(tokenizer, {"title": "Color: Red", "body": "<li>Mug</li><li>Blue</li>"})}
     assert found == {"Color", "Red", "Mug", "Blue"}

@@ -1,0 +1,77 @@
+# Numbers that are written as several words: 1/2, 1 1/2, .8, 1 100, 1'000, 16:9 and -20°.
+
+cdef inline Py_UCS4 char_at(str text, Py_ssize_t at):
+    """Beyond either end of the text there is a space."""
+    if 0 <= at < len(text):
+        return text[at]
+    return " "
+
+
+cdef inline Py_ssize_t digits_end(str text, Py_ssize_t at):
+    while char_at(text, at).isdecimal():
+        at += 1
+    return at
+
+
+cdef bint is_proper_fraction(str text, Py_ssize_t start):
+    cdef Py_ssize_t slash = digits_end(text, start), end = digits_end(text, slash + 1)
+    if char_at(text, slash) != "/" or not (0 < slash - start <= 2 and 0 < end - slash - 1 <= 2):
+        return False
+    return int(text[start:slash]) < int(text[slash + 1:end])
+
+
+cdef bint leads_thousands(str text, Py_ssize_t start, Py_ssize_t end):
+    """Whether the digits before a space and three more are thousands: "1 100 g", but not "SPF 50 118 g"."""
+    cdef Py_UCS4 before = char_at(text, start - 1)
+    if end - start > 3 or before == "-" and char_at(text, start - 2).isalpha():
+        return False
+    if text[end + 1:end + 4] == "000" or before != " " or not char_at(text, start - 2).isalpha():
+        return True
+    return end - start == 1 and not text[max(start - 5, 0):start].lower().endswith((" of ", "size "))
+
+
+cdef Py_ssize_t next_part(str text, Py_ssize_t start, Py_ssize_t end):
+    """Where the digits text[start:end] continue as one number, or 0 if they do not."""
+    cdef Py_UCS4 sign = char_at(text, end), before = char_at(text, start - 1)
+    cdef Py_ssize_t size = end - start, next_size = digits_end(text, end + 1) - end - 1
+    # The digits of a code such as "B12", and the decimals of "2.5", have nothing more to come.
+    if kind_of(before) == LETTER and before not in "xX" or is_number_sign(text, start - 1):
+        return 0
+    if not next_size:
+        if size == 1 and text[end:end + 3] == " / " and text[end + 3:digits_end(text, end + 3)] in SPACED_DENOMINATORS:
+            return end + 3
+        return 0
+    if sign == "/":
+        # "110/220 V" and "16/300 steel" are two numbers each.
+        return end + 1 if size == 1 or size == 2 and next_size <= 2 else 0
+    if sign in ":·٫" or sign in "'٬" and next_size == 3:
+        return end + 1
+    if before != "/" and sign in " -" and is_proper_fraction(text, end + 1):
+        return end + 1
+    if before != "/" and sign == " " and next_size == 3 and leads_thousands(text, start, end):
+        return end + 1
+    return 0
+
+
+cdef bint has_leading_sign(str text, Py_ssize_t start):
+    """The point of ".8", or the minus of "-20°". Before other numbers, a hyphen is more often a dash."""
+    cdef Py_UCS4 sign = char_at(text, start - 1), before = char_at(text, start - 2)
+    cdef Py_ssize_t end = digits_end(text, start)
+    if sign == ".":
+        return before in " \n([-/:=~<>$#" or before in "xX" and not char_at(text, start - 3).isalpha()
+    if is_number_sign(text, end):
+        end = digits_end(text, end + 1)
+    return sign == "-" and before in " \n([:" and text[end:end + 3].lstrip().startswith(("°", "dB"))
+
+
+cdef void join_numbers(str text, unsigned char[::1] boundaries):
+    cdef Py_ssize_t at, end, following, start = 0
+    while start < len(text):
+        end = digits_end(text, start)
+        if end > start:
+            if has_leading_sign(text, start):
+                boundaries[start] = NUMBER_BOUNDARY
+            following = next_part(text, start, end)
+            for at in range(end, following + 1):
+                boundaries[at] = NUMBER_BOUNDARY
+        start = end + 1

@@ -1,0 +1,181 @@
+"""Hard negatives: derived examples whose text holds a value that is not the product's.
+
+Few catalogues have enough labels on "not leather" or "compatible with Nike" for a network to learn from them alone.
+"""
+
+import re
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from random import Random
+
+from runtime.catalogue.labels import Labelled
+from runtime.knowledge import Knowledge
+from runtime.text.cleaning import WALL, clean
+from runtime.text.span_edges import negated_phrase
+from train.editing import free_standing, relabel, spellings, substitute
+
+_SEPARATORS = (", ", ", ", " - ", " ", ". ", WALL)
+# An attribute is exempt from a wording if this share of its own labels have it, as "Sugar Free" has "free".
+_EXEMPTING_SHARE = 0.02
+_SAMPLE = 2000
+
+
+class Distractors:
+    def __init__(
+        self, catalogue: Sequence[Labelled], knowledge: Knowledge, values: Mapping[tuple[str | None, str], list[str]]
+    ) -> None:
+        """`values` has each label's words, by category and attribute."""
+        self._wording = tomllib.loads((files("train") / "distractors.toml").read_text(encoding="utf-8"))
+        self._knowledge = knowledge
+        self._values = values
+        self._attributes = defaultdict(list)
+        for category, attribute in values:
+            self._attributes[category].append(attribute)
+        self._titles = [item.document.text.partition(WALL)[0][:150] for item in catalogue]
+        sample = catalogue[:: 1 + len(catalogue) // _SAMPLE]
+        self._exempt = _exempt_attributes(sample, self._wording["negations"] + self._wording["mentions"])
+        self._names = _name_attributes(sample)
+
+    def add(self, item: Labelled, random: Random) -> Labelled:
+        """The product with one distractor of any kind, or as it is if it has no use for the kind that was drawn."""
+        kinds = [self.negate, self.mention, self.cross_sell, self.rename, self.invent_name]
+        return random.choices(kinds, [7, 8, 4, 3, 3])[0](item, random) or item
+
+    def negate(self, item: Labelled, random: Random) -> Labelled | None:
+        """Turn "Leather Boot" into "Non-Leather Boot"."""
+        template = random.choice(self._wording["negations"])
+        choices = {
+            name: words
+            for name in free_standing(item)
+            if (words := _only_words(item, name)) and name not in self._exempt[template] | self._names
+        }
+        if not choices:
+            return None
+        attribute, words = random.choice(list(choices.items()))
+        phrase = _phrase(template, words, random)
+        return self._derive(item, substitute(item, {attribute: phrase}), phrase, {attribute: ()}, template, attribute)
+
+    def mention(self, item: Labelled, random: Random) -> Labelled | None:
+        """Add "also available in Red" or "not Red". At times the product's own value goes, leaving only that one."""
+        template = random.choice(self._wording[random.choice(["mentions", "negations"])])
+        category = item.product.category
+        if not (attributes := [name for name in self._attributes[category] if name not in self._exempt[template]]):
+            return None
+        attribute = random.choices(attributes, [len(self._values[category, name]) for name in attributes])[0]
+        words = random.choice(self._values[category, attribute])
+        if attribute in self._names and template.endswith("{}") and random.random() < 0.5:
+            words = " ".join(random.choice(self._titles).split()[: random.randint(2, 4)])
+        phrase = _phrase(template, words, random)
+        erased = {attribute: ""} if attribute in free_standing(item) and random.random() < 0.5 else {}
+        text = substitute(item, erased).strip(" ,")
+        commas = [match.start() for match in re.finditer(", | - ", text)]
+        at = random.choice([len(text), *commas[:3]])
+        added = f" ({phrase})" if random.random() < 0.15 else random.choice(_SEPARATORS) + phrase
+        return self._derive(item, text[:at] + added + text[at:], phrase, dict.fromkeys(erased, ()), template, attribute)
+
+    def cross_sell(self, item: Labelled, random: Random) -> Labelled | None:
+        """Add a sentence about another product, or give that sentence alone."""
+        phrase = random.choice(self._wording["cross_sells"]).format(random.choice(self._titles))
+        if random.random() < 0.5:
+            return self._derive(item, phrase, phrase, dict.fromkeys(item.cells, ()))
+        return self._derive(item, item.document.text + random.choice([". ", WALL]) + phrase, phrase, {})
+
+    def rename(self, item: Labelled, random: Random) -> Labelled | None:
+        """Give the product a maker such as "Silver Fox", whose first word is a value of another attribute."""
+        category = item.product.category
+        names = [name for name in free_standing(item) if name in self._names and len(item.cells[name]) == 1]
+        others = [name for name in self._attributes[category] if name not in self._names]
+        drawn = ((name, random.choice(self._values[category, name])) for name in random.sample(others, len(others)))
+        attribute, word = next((pair for pair in drawn if pair[1].isalpha() and len(pair[1]) > 2), (None, ""))
+        if not names or not word:
+            return None
+        name = f"{word.title()} {random.choice(self._wording['name_endings'])}"
+        # Without the product's own value, that word is all that could be taken for one.
+        erased = {attribute: ""} if attribute in free_standing(item) and random.random() < 0.7 else {}
+        text, changed = substitute(item, {names[0]: name, **erased}), {names[0]: (name,), **dict.fromkeys(erased, ())}
+        return self._derive(item, text.strip(" ,"), name, changed, tempted=attribute)
+
+    def invent_name(self, item: Labelled, random: Random) -> Labelled | None:
+        """Give the product a maker that nobody knows. Junk rows alone would teach that an unknown word is never one."""
+        if not (names := [name for name in free_standing(item) if name in self._names and len(item.cells[name]) == 1]):
+            return None
+        first, second = random.choices(self._values[item.product.category, names[0]], k=2)
+        name = (first[: random.randint(2, 4)].strip() + second[-random.randint(2, 5) :].strip().lower()).strip(".&'- ")
+        return self._derive(item, substitute(item, {names[0]: name}), name, {names[0]: (name,)})
+
+    def junk(self, item: Labelled, random: Random) -> tuple[str, dict[str, tuple[str, ...]]]:
+        """A row that is no product, or a generic title in another language with at most the product's maker."""
+        if random.random() < 0.4:
+            title: str = random.choice(self._wording["junk"])
+            return random.choice([title, title, title.title(), title.upper(), title.lower()]), {}
+        language = random.choice(self._wording["generic_titles"])
+        names = {
+            name: own[:1] for name, own in spellings(item).items() if name in self._names and random.random() < 0.4
+        }
+        words = [random.choice(language["nouns"]), *random.sample(language["details"], random.randint(1, 3))]
+        return " ".join([*(word for own in names.values() for word in own), *words]), names
+
+    def _derive(
+        self,
+        item: Labelled,
+        text: str,
+        phrase: str,
+        changed: dict[str, tuple[str, ...]],
+        template: str = "",
+        tempted: str | None = None,
+    ) -> Labelled | None:
+        """The product with this text, in which `phrase` holds no value but those of the `changed` labels."""
+        derived, phrase = relabel(item, text, spellings(item) | changed, self._knowledge), clean(phrase).text
+        if (low := derived.document.text.find(phrase)) < 0:
+            return None
+        high, unasked = low + len(phrase), self._exempt.get(template, frozenset())
+        cells = {}
+        for name, cell in derived.cells.items():
+            kept = (replace(it, places=tuple(p for p in it.places if p[1] <= low or high <= p[0])) for it in cell)
+            cells[name] = cell if name in changed else tuple(value for value in kept if value.places)
+        asked = {name: cell for name, cell in cells.items() if name not in unasked}
+        return replace(derived, cells=asked, distractor=(low, high), tempted=tempted, unasked=unasked)
+
+
+def _phrase(template: str, words: str, random: Random) -> str:
+    if random.random() < 0.5:
+        return template.title().replace("'T", "'t").format(words)
+    return template.format(words.lower() if random.random() < 0.4 else words)
+
+
+def _only_words(item: Labelled, attribute: str) -> str | None:
+    """The attribute's value, if it stands once and has no digit."""
+    places = [place for value in item.cells[attribute] for place in value.places]
+    words = item.document.text[slice(*places[0])]
+    return words if len(places) == 1 and not any(map(str.isdecimal, words)) else None
+
+
+def _exempt_attributes(catalogue: Sequence[Labelled], templates: Sequence[str]) -> dict[str, frozenset[str]]:
+    """For each wording, the attributes whose own labels hold it or follow it, as "Compatible model" may."""
+    labels = defaultdict(list)
+    for item in catalogue:
+        for attribute, cell in item.cells.items():
+            for start, end in (value.places[0] for value in cell):
+                before = item.document.key(max(start - 30, 0), start)
+                whole = negated_phrase(item.document.text, start, end) or (start, end)
+                labels[attribute].append((f" {before}", f" {item.document.key(*whole)} "))
+    exempt = {}
+    for template in templates:
+        cue, leads = " " + template.replace("{}", "").strip(" -"), template.endswith("{}")
+        exempt[template] = frozenset(
+            attribute
+            for attribute, own in labels.items()
+            if sum(f"{cue} " in key or (leads and before.endswith(cue)) for before, key in own)
+            >= _EXEMPTING_SHARE * len(own)
+        )
+    return exempt
+
+
+def _name_attributes(catalogue: Sequence[Labelled]) -> frozenset[str]:
+    """The attributes whose values mostly open the text, as a brand does."""
+    labels = [(name, cell[0].places[0][0]) for item in catalogue for name, cell in item.cells.items() if cell]
+    counts, leading = Counter(name for name, _ in labels), Counter(name for name, start in labels if not start)
+    return frozenset(name for name, count in leading.items() if 2 * count > counts[name])
