@@ -2,9 +2,11 @@
 
 import argparse
 import logging
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
 
@@ -15,6 +17,9 @@ from runtime.errors import ModelError
 from runtime.folder import MANIFEST
 from runtime.sessions import import_onnxruntime
 from train.command import quieten_transformers
+
+# "owner/model", or one of the hub's old names with no owner, which all have hyphens.
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+|\w[\w.]*(-[\w.]+)+")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,10 +46,26 @@ def _export(arguments: argparse.Namespace) -> None:
         export_with_report(path, arguments.out, values, rules)
     elif path.exists() and not (path / "config.json").exists():
         raise ModelError(f"{path} is not a checkpoint or a Hugging Face model: it has no {MANIFEST} or config.json.")
-    elif not path.exists() and (path.is_absolute() or arguments.source.startswith(".") or len(path.parts) > 2):
-        raise ModelError(f"{path} is not a checkpoint: there is no such folder.")
-    else:
+    elif path.exists():
         _import_with_report(arguments.source, arguments.out, values, rules)
+    elif not _HUB_NAME.fullmatch(arguments.source):
+        raise ModelError(f"{path} is not a checkpoint: there is no such folder.{_similar_folder(path)}")
+    else:
+        try:
+            _import_with_report(arguments.source, arguments.out, values, rules)
+        except ModelError as error:
+            if not isinstance(error.__cause__, OSError):
+                raise
+            reason = str(error.__cause__).partition("\n")[0]
+            raise ModelError(
+                f"There is no folder {path}, and no model of that name could be fetched from Hugging Face."
+                f"{_similar_folder(path)} The hub's reason: {reason}"
+            ) from error
+
+
+def _similar_folder(path: Path) -> str:
+    checkpoints = [manifest.parent.name for manifest in path.parent.glob(f"*/{MANIFEST}")]
+    return "".join(f" Did you mean {path.parent / name}?" for name in get_close_matches(path.name, checkpoints, n=1))
 
 
 def export_with_report(
