@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from runtime.catalogue.columns import plain
 from runtime.catalogue.labels import locate_labels
+from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
 from runtime.knowledge import Knowledge
 from runtime.text.document import named_fields
@@ -24,7 +24,7 @@ _BY_CONTENT = {
     "a price": re.compile(r"[$€£¥₹]\s?[\d.,]+|[\d.,]+\s?([$€£¥₹]|USD|EUR|GBP)"),
 }
 _SAMPLE = 500
-_MOST = 0.8
+_MAX_SHARE = 0.8
 _TEXT_CHARACTERS = 100
 _MIN_IN_TEXT = 0.02
 
@@ -49,10 +49,10 @@ def _reason(attribute: str, sample: Sequence[Product], are_columns: bool) -> str
         if pattern.fullmatch(plain(attribute)):
             return reason
     for reason, pattern in _BY_CONTENT.items():
-        if sum(bool(pattern.fullmatch(product.labels[attribute][0])) for product in sample) > _MOST * len(sample):
+        if sum(bool(pattern.fullmatch(product.labels[attribute][0])) for product in sample) > _MAX_SHARE * len(sample):
             return reason
     if are_columns:
-        if sum(_is_text(product, attribute) for product in sample) > _MOST * len(sample):
+        if sum(_is_text(product, attribute) for product in sample) > _MAX_SHARE * len(sample):
             return "a text of its own"
         nothing = Knowledge()
         alone = (Product(product.text, None, {attribute: product.labels[attribute]}) for product in sample)

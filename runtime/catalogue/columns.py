@@ -1,10 +1,11 @@
 """Finding a table's text and category columns by their usual names."""
 
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from runtime.catalogue.formats.header import HeaderMatch
 from runtime.catalogue.formats.table import Hints
+from runtime.catalogue.names import plain
 from runtime.errors import DataError
 
 _TITLES = frozenset(
@@ -27,12 +28,10 @@ _DESCRIPTIONS = frozenset(
     ]
 )
 _CATEGORIES = frozenset(["categories", "product category", "category name"])
-_MOST_LISTED = 40
-
-
-def plain(name: str) -> str:
-    """A column's name without case or punctuation: "Body (HTML)" and "body_html" are one."""
-    return " ".join(re.findall(r"[^\W_]+", name.casefold())) or name
+_TEXTS = _TITLES | _DESCRIPTIONS | {"text", "context"}
+_COMMON_WORDS = frozenset(["product", "name", "text", "body", "input", "context", "description"])
+_OTHER_USUAL_NAMES = _CATEGORIES | {"category", "id", "sku", "price", "brand", "attribute", "value", "question"}
+_MAX_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -46,42 +45,49 @@ class ColumnChoice:
     """These are attributes, even if one is called "Name" or "Description"."""
     encoding: str | None = None
     sheet: str | None = None
+    mapped: Mapping[str, str] = field(default_factory=dict)
+    """The attribute that each of these columns holds."""
 
     @property
     def hints(self) -> Hints:
-        return Hints(self._is_header, self.encoding, self.sheet)
+        return Hints(self._match_header, self.encoding, self.sheet)
 
-    def _is_header(self, cells: Sequence[str]) -> bool:
-        """Whether a row holds the name of a text column."""
-        wanted = {plain(name) for name in self.text} or {"text", "context", *_TITLES, *_DESCRIPTIONS}
-        return not wanted.isdisjoint(map(plain, cells))
+    def _match_header(self, cells: Sequence[str]) -> HeaderMatch:
+        """A header has the name of a text column, and any other usual name makes it sure."""
+        names = set(map(plain, cells))
+        texts = names & (set(map(plain, self.text)) or _TEXTS)
+        if not texts:
+            return HeaderMatch.NONE
+        if self.text or len(names & {*_TEXTS, *_OTHER_USUAL_NAMES, *map(plain, [*self.attributes, *self.mapped])}) > 1:
+            return HeaderMatch.SURE
+        return HeaderMatch.COMMON_WORD if texts <= _COMMON_WORDS else HeaderMatch.ONE_NAME
 
     def text_columns(self, columns: Sequence[str]) -> list[str]:
         if self.text:
-            return [require(columns, name, "--text-column") for name in self.text]
-        if text := named(columns, {"text"}):
-            return text[:1]
+            return [require(columns, name, "--text-column NAME") for name in self.text]
         titles, descriptions = (self._free(columns, names) for names in (_TITLES, _DESCRIPTIONS))
         titles = titles or named(columns, _TITLES - {"product", "name"})
         if len(titles) > 1:
-            raise DataError(f"The title could be {' or '.join(map(repr, titles))}. {_advice(columns, '--text-column')}")
-        if not titles and not descriptions:
             raise DataError(
-                f"No column is called text, title, name or description. {_advice(columns, '--text-column')}"
+                f"The title could be {' or '.join(map(repr, titles))}. {_advice(columns, '--text-column NAME')}"
             )
-        return titles + descriptions
+        if not (found := titles + self._free(columns, {"text"}) + descriptions or named(columns, {"text"})):
+            raise DataError(
+                f"No column is called text, title, name or description. {_advice(columns, '--text-column NAME')}"
+            )
+        return found
 
     def category_column(self, columns: Sequence[str], usual: Collection[str] = ("category",)) -> str | None:
         if self.category is not None:
-            return require(columns, self.category, "--category-column") if self.category else None
+            return require(columns, self.category, "--category-column NAME") if self.category else None
         found = self._free(columns, usual) or self._free(columns, _CATEGORIES)
         if len(found) > 1:
             choices = " or ".join(map(repr, found))
-            raise DataError(f"The category could be {choices}. {_advice(columns, '--category-column')}")
+            raise DataError(f"The category could be {choices}. {_advice(columns, '--category-column NAME')}")
         return found[0] if found else None
 
     def _free(self, columns: Sequence[str], names: Collection[str]) -> list[str]:
-        return named(columns, set(names) - {plain(attribute) for attribute in self.attributes})
+        return named(columns, set(names) - {plain(attribute) for attribute in [*self.attributes, *self.mapped]})
 
 
 def named(columns: Sequence[str], names: Collection[str]) -> list[str]:
@@ -97,6 +103,6 @@ def require(columns: Sequence[str], name: str, option: str) -> str:
 
 
 def _advice(columns: Sequence[str], option: str) -> str:
-    listed = ", ".join(f"{column!r:.40}" for column in columns[:_MOST_LISTED])
-    more = ", …" if len(columns) > _MOST_LISTED else ""
-    return f"Choose with {option} NAME. The columns are: {listed}{more}."
+    listed = ", ".join(f"{column!r:.40}" for column in columns[:_MAX_LISTED])
+    more = ", …" if len(columns) > _MAX_LISTED else ""
+    return f"Choose with {option}. The columns are: {listed}{more}."

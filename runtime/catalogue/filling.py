@@ -1,8 +1,8 @@
 """Running a model over a table's rows, and deciding which answers to write."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import tee
 from typing import NamedTuple, TypeAlias
 
@@ -34,6 +34,8 @@ class Tally:
     asked: Counter[str] = field(default_factory=Counter)
     written: Counter[str] = field(default_factory=Counter)
     held_back: Counter[str] = field(default_factory=Counter)
+    replaced_nulls: Counter[str] = field(default_factory=Counter)
+    """How often each marker of a null, such as "NULL", gave way to a value."""
 
 
 class Filling:
@@ -43,6 +45,7 @@ class Filling:
         self._lexicon = lexicon
         self._find = find
         self._requests = Requests(lexicon.schema, layout, policy, notify)
+        self._layout = layout
         self._policy = policy
         self._notify = notify
         self.tally = Tally()
@@ -62,24 +65,35 @@ class Filling:
     def judge(self, request: Request, found: Found) -> list[tuple[str, Span, str]]:
         """Each best answer with WRITTEN, or why it is held back."""
         policy, tally, names = self._policy, self.tally, request.job.names
-        answers = sorted([(name, spans[0]) for name, spans in found.items() if spans], key=_doubt)
+        best = [(name, spans[0]) for name, spans in found.items() if spans]
+        answers = sorted(best, key=lambda answer: -answer[1].confidence)
         taken = self._filled_places(request) if answers and policy.fills_cells else []
         judged = []
         for name, span in answers:
             place, status = _Place(names[name], span.field, span.start, span.end), WRITTEN
+            allowed = self._allowed(request.row, name)
+            listed = allowed and (allowed.get(value_key(span.value)) or allowed.get(value_key(span.text)))
+            span = replace(span, value=listed) if listed else span
             if span.confidence < policy.min_confidence:
                 status = "below the minimum confidence"
+            elif allowed is not None and not listed:
+                status = "not in the cell's dropdown" if allowed else "the cell is merged"
             elif policy.known_only and self._lexicon.knowledge.spelling(names[name], value_key(span.value)) is None:
                 status = "new value"
-            elif policy.fills_cells and (rival := self._rival(place, taken)):
-                status = f"overlaps the value of {rival}"
+            elif policy.fills_cells and (other := self._overlapped(place, taken)):
+                status = f"overlaps the value of {other}"
             else:
                 taken.append(place)
             (tally.written if status == WRITTEN else tally.held_back)[name] += 1
             judged.append((name, span, status))
         return judged
 
-    def _rival(self, place: _Place, taken: Iterable[_Place]) -> str | None:
+    def _allowed(self, row: Row, attribute: str) -> Mapping[str, str] | None:
+        """The only values that the attribute's cell can take, if it is restricted."""
+        column = self._layout.column_for(attribute) if row.allowed and self._policy.fills_cells else None
+        return row.allowed.get(column) if column else None
+
+    def _overlapped(self, place: _Place, taken: Iterable[_Place]) -> str | None:
         """The attribute that has these words already, unless the catalogue lets the two share them."""
         for attribute, name, start, end in taken:
             overlaps = start < place.end and place.start < end and name == place.field
@@ -96,7 +110,3 @@ class Filling:
         values = ((name, value) for name, cell in label_places(labels, document).items() for value in cell)
         traced = ((name, *document.trace(*value.places[0])) for name, value in values if len(value.places) == 1)
         return [_Place(name, field.name, start, end) for name, field, start, end in traced]
-
-
-def _doubt(answer: tuple[str, Span]) -> float:
-    return -answer[1].confidence

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import TypeVar
 
 from runtime.catalogue.attribute_choice import reasons_to_leave
-from runtime.catalogue.columns import ColumnChoice, plain
+from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats import open_table
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout, Long, Native, Questions, Wide, find_layout
+from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
 from runtime.catalogue.question import Question
 from runtime.errors import AveError, DataError
 from runtime.schema import Schema
 
-_MOST_PROBLEMS = 10
+_MAX_PROBLEMS = 10
 _Item = TypeVar("_Item")
 
 
@@ -51,8 +52,8 @@ def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str]
         for name in left.keys() & product.labels.keys():
             del product.labels[name]
     if type(layout) is Wide:
-        used = {*found, *layout.text_columns, layout.category_column}
-        left |= {column: "empty" for column in table.columns if column not in used}
+        others = [column for column in table.columns if column not in (*layout.text_columns, layout.category_column)]
+        left |= {column: "empty" for column in others if layout.names.attribute(column) not in found}
     return Catalogue(products, _notes(layout, left | layout.left_out))
 
 
@@ -66,7 +67,7 @@ def _read_all(layout: Layout, read: Callable[[Row], _Item]) -> list[_Item]:
         except AveError as error:
             problems.append(f"row {row.number}: {str(error).rstrip('.')}")
     if problems:
-        shown = "\n  ".join(problems[:_MOST_PROBLEMS])
+        shown = "\n  ".join(problems[:_MAX_PROBLEMS])
         raise DataError(shown if len(problems) == 1 else f"{len(problems):,} rows cannot be read:\n  {shown}")
     return items
 
@@ -80,7 +81,7 @@ def _left_by_user(found: Sequence[str], only: Sequence[str]) -> dict[str, str]:
 
 
 def _notes(layout: Layout, left: dict[str, str]) -> list[str]:
-    notes = [layout.reading()]
+    notes = [layout.reading(), *layout.names.notes()]
     by_reason = defaultdict(list)
     for name, reason in left.items():
         by_reason[reason].append(name)

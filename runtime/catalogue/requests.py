@@ -11,7 +11,7 @@ from runtime.engine import Job
 from runtime.errors import AveError, DataError, InputError
 from runtime.schema import Schema, fold_name
 
-_MOST_NOTICES = 20
+_MAX_NOTICES = 20
 _NOTHING = Job("", {})
 
 
@@ -29,7 +29,7 @@ class Request(NamedTuple):
     job: Job = _NOTHING
     problem: str | None = None
     filled: Mapping[str, Sequence[str]] = {}
-    """The row's labels, where answers must fit with them. Only here are rows in the order that a layout needs."""
+    """The row's labels, which answers must not overlap. They are read here because a layout needs rows in order."""
 
 
 class Requests:
@@ -55,12 +55,15 @@ class Requests:
             names = self._attributes(row) if not is_question else layout.asked(row) or ()
             if self._policy.fills_cells:
                 names = layout.blanks(row, names)
-            canonical = self._schema.canonical
+            canonical = self._schema.canonical if is_question else self._canonical
             asked: Mapping[str, str] = {ANSWER if is_question else name: canonical(name) for name in names}
             filled = layout.product(row).labels if asked and self._policy.fills_cells else {}
             return Request(row, Job(text, asked, is_question), None, filled)
         except AveError as error:
             return Request(row, problem=str(error))
+
+    def _canonical(self, name: str) -> str:
+        return self._schema.canonical(name if name in self._schema else self._layout.names.attribute(name))
 
     def _attributes(self, row: Row) -> Sequence[str]:
         wanted, named = self._policy.attributes, self._layout.asked(row)
@@ -72,13 +75,13 @@ class Requests:
             except InputError as error:
                 raise InputError(f'{error} To look for every attribute, pass --category-column ""') from error
         for name in wanted:
-            if name not in self._schema:
+            if self._canonical(name) not in self._schema:
                 self._notice(f"The model was not trained on {name!r}, and answers it from its name alone.")
         category = self._layout.category(row)
         if named is not None or not category or not self._schema.canonical_category(category):
             return wanted
         allowed = self._schema.attributes_of(category)
-        kept = [name for name in wanted if name not in self._schema or self._schema.canonical(name) in allowed]
+        kept = [name for name in wanted if (own := self._canonical(name)) not in self._schema or own in allowed]
         if len(kept) < len(wanted):
             self._notice("A row is asked only for those of --attributes that its category has.")
         return kept
@@ -91,6 +94,6 @@ class Requests:
         return category
 
     def _notice(self, message: str) -> None:
-        if message not in self._noticed and len(self._noticed) < _MOST_NOTICES:
+        if message not in self._noticed and len(self._noticed) < _MAX_NOTICES:
             self._noticed.add(message)
             self._notify(message)

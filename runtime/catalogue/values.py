@@ -8,8 +8,10 @@ from typing import Any
 
 from runtime.catalogue.columns import named
 from runtime.catalogue.formats import open_table
+from runtime.catalogue.formats.header import HeaderMatch
 from runtime.catalogue.formats.table import Hints, Table, as_text, is_blank
 from runtime.catalogue.layouts.long import ATTRIBUTE_COLUMNS, VALUE_COLUMNS, Long
+from runtime.catalogue.nulls import is_null_marker
 from runtime.errors import DataError
 
 Values = dict[str, dict[str, list[str]]]
@@ -25,7 +27,9 @@ def read_values(source: str | Path) -> Values:
         except (ValueError, RecursionError) as error:
             raise DataError(f"{source}: {error}") from error
     else:
-        with open_table(source, Hints(Long.fits)) as table:
+        with open_table(
+            source, Hints(lambda cells: HeaderMatch.SURE if Long.fits(cells) else HeaderMatch.NONE)
+        ) as table:
             _add_table(values, table)
     if not values:
         raise DataError(f"{source} has no values.")
@@ -63,4 +67,4 @@ def _strings(cell: Any) -> Sequence[str]:
     items = cell if isinstance(cell, list) else [cell]
     if any(isinstance(item, list | dict) for item in items):
         raise DataError(f"expected a string or a list of strings, not {cell!r:.60}")
-    return [as_text(item).strip() for item in items if not is_blank(item)]
+    return [as_text(item).strip() for item in items if not is_blank(item) and not is_null_marker(item)]

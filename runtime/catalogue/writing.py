@@ -10,10 +10,11 @@ from runtime.catalogue.filling import WRITTEN, Filling
 from runtime.catalogue.formats import format_for
 from runtime.catalogue.formats.delimited import Delimited, defuse
 from runtime.catalogue.formats.json_lines import line_with
-from runtime.catalogue.formats.table import Row
+from runtime.catalogue.formats.table import Row, Table, is_blank
 from runtime.catalogue.layouts import Layout
-from runtime.catalogue.ledger import REVIEW_COLUMNS, Ledger
+from runtime.catalogue.layouts.wide import EXTRACTED, PREDICTIONS
 from runtime.catalogue.requests import Request
+from runtime.catalogue.results import REVIEW_COLUMNS, ResultStore
 from runtime.engine import Found
 from runtime.errors import DataError
 from runtime.span import Span, span_as_dict
@@ -38,26 +39,26 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 
 class Writer:
-    def __init__(self, filling: Filling, layout: Layout, ledger: Ledger, *, reviews: bool) -> None:
+    def __init__(self, filling: Filling, layout: Layout, store: ResultStore, *, reviews: bool) -> None:
         self._filling = filling
         self._layout = layout
-        self._ledger = ledger
+        self._store = store
         self._reviews = reviews
 
     def write_predictions(self, rows: Iterable[Row], out: BinaryIO, alternatives_from: float | None = None) -> None:
         """Each row as it came, with `predictions`. They include the other answers from the given confidence up."""
+        table = self._layout.table
+        key = PREDICTIONS + EXTRACTED if _has_own_predictions(table) else PREDICTIONS
         for request, found, accepted in self._accepted(rows):
             predictions: dict[str, Any] = {name: span and span_as_dict(span) for name, span in accepted.items()}
             if alternatives_from is not None:
                 others = (span for spans in found.values() for span in spans[1:])
                 predictions["alternatives"] = [span_as_dict(it) for it in others if it.confidence >= alternatives_from]
-            out.write(
-                line_with(request.row, self._layout.table, "predictions", None if request.problem else predictions)
-            )
+            out.write(line_with(request.row, table, key, None if request.problem else predictions))
 
     def write_table(self, rows: Iterable[Row], out: Path) -> None:
         """The table with its blanks filled. It is read twice, since only the whole run tells the new columns."""
-        table, ledger = self._layout.table, self._ledger
+        table, store = self._layout.table, self._store
         columns = dict.fromkeys(table.columns)
         for (row, *_), _, accepted in self._accepted(rows):
             columns.update(dict.fromkeys(row.cells))
@@ -65,16 +66,19 @@ class Writer:
                 name: (span.value if table.can_hold(span.value) else span.text) if span else None
                 for name, span in accepted.items()
             }
-            ledger.set_cells(row.number, self._layout.place(row, values))
+            cells = self._layout.place(row, values)
+            old = (row.cells.get(column) for column in cells)
+            self._filling.tally.replaced_nulls.update(str(cell) for cell in old if not is_blank(cell))
+            store.set_cells(row.number, cells)
         if table.copies_to(out.suffix.lower()):
-            table.copy(out, self._layout.added_columns(), ledger)
+            table.copy(out, self._layout.added_columns(), store)
         else:
             columns.update(dict.fromkeys(self._layout.added_columns()))
-            filled = ({**row.cells, **_as_text_in(out, ledger(row.number))} for row in table.rows())
+            filled = ({**row.cells, **_as_text_in(out, store(row.number))} for row in table.rows())
             format_for(out).write(out, list(columns), filled, table)
 
     def write_review(self, out: Path) -> None:
-        lines = (_as_text_in(out, answer) for answer in self._ledger.answers())
+        lines = (_as_text_in(out, answer) for answer in self._store.answers())
         format_for(out).write(out, REVIEW_COLUMNS, lines, self._layout.table)
 
     def _accepted(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Found, dict[str, Span | None]]]:
@@ -82,10 +86,24 @@ class Writer:
             accepted: dict[str, Span | None] = dict.fromkeys(found)
             for attribute, span, status in self._filling.judge(request, found):
                 if self._reviews:
-                    self._ledger.add_answer(request.row.number, request.job.text, attribute, span, status)
+                    self._store.add_answer(request.row.number, request.job.text, attribute, span, status)
                 if status == WRITTEN:
                     accepted[attribute] = span
             yield request, found, accepted
+
+
+def _has_own_predictions(table: Table) -> bool:
+    """Whether some row has other data under that key than the spans of an earlier run, which may be replaced."""
+    if PREDICTIONS not in table.columns:
+        return False
+    return not all(is_blank(cell := row.cells.get(PREDICTIONS)) or _is_ours(cell) for row in table.rows())
+
+
+def _is_ours(predictions: Any) -> bool:
+    return isinstance(predictions, dict) and all(
+        span is None or name == "alternatives" or (isinstance(span, dict) and span.keys() == set(Span.__slots__))
+        for name, span in predictions.items()
+    )
 
 
 def _as_text_in(out: Path, cells: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -48,13 +48,15 @@ class Reading:
 
 
 class ClusterRun:
-    """One pool of actors, on each core or GPU up to `most`, for all the files. They must be asked for in order."""
+    """One pool of actors, one on each core or GPU, for all the files. The files must be asked for in order."""
 
-    def __init__(self, reading: Reading, model: ShippedModel, wish: Wish, on_gpus: bool, most: int | None) -> None:
+    def __init__(
+        self, reading: Reading, model: ShippedModel, wish: Wish, on_gpus: bool, max_actors: int | None
+    ) -> None:
         resource = "GPU" if on_gpus else "CPU"
         if not (size := int(ray.cluster_resources().get(resource, 0))):
             raise DeviceError(f"The Ray cluster has no {resource}.")
-        size = min(size, most or size)
+        size = min(size, max_actors or size)
         results = ray.data.read_datasource(_Source(reading), num_cpus=0, override_num_blocks=1).map_batches(
             _Actor,
             fn_constructor_args=(model, wish),

@@ -61,11 +61,11 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     choice = shell.column_choice(arguments, [*extractor.attributes, *values])
     catalogue = read_catalogue(arguments.data, choice, arguments.attributes)
     say("\n".join(catalogue.notes))
-    told = extractor.with_values(values) if values else extractor
+    with_values = extractor.with_values(values) if values else extractor
     if catalogue.questions is None:
-        result = _of_products(arguments, catalogue.products, told, extractor if values else None, other)
+        result = _of_products(arguments, catalogue.products, with_values, extractor if values else None, other)
     else:
-        result = _of_questions(arguments, catalogue.questions, told, other)
+        result = _of_questions(arguments, catalogue.questions, with_values, other)
     print(json.dumps(result.figures, indent=2) if arguments.json else "\n\n".join(result.paragraphs))
 
 
@@ -73,13 +73,12 @@ def _of_products(
     arguments: argparse.Namespace,
     products: list[Product],
     extractor: Extractor,
-    untold: Extractor | None,
+    without_values: Extractor | None,
     other: Extractor | None,
 ) -> _Result:
-    """`untold` is the model without --values."""
-    least = arguments.min_confidence
+    min_confidence = arguments.min_confidence
     with whole_file(arguments.report) if arguments.report else nullcontext() as page:
-        cases = [case for own in _shown(evaluate(extractor, products, least), len(products)) for case in own]
+        cases = [case for own in _shown(evaluate(extractor, products, min_confidence), len(products)) for case in own]
         if not cases:
             raise DataError(f"{arguments.data} has no labels to score.")
         summary = summarise(cases, extractor.lexicon)
@@ -91,12 +90,14 @@ def _of_products(
         say(f"The model was not trained on these, and answers them from their names alone: {shown}.")
     tables = [format_table(*table(summary)) for table in (attribute_table, overall_table)]
     result = _Result(asdict(summary), [*tables, " ".join(remarks(summary))])
-    if untold:
-        effect = effect_of_values(answer_again(untold, cases, least), cases, untold.lexicon, extractor.lexicon)
+    if without_values:
+        effect = effect_of_values(
+            answer_again(without_values, cases, min_confidence), cases, without_values.lexicon, extractor.lexicon
+        )
         result.figures["added_values"] = {group: asdict(scores) for group, scores in effect.items()}
         result.paragraphs.append(format_table(*added_table(effect)))
     if other:
-        theirs = answer_again(other, cases, least)
+        theirs = answer_again(other, cases, min_confidence)
         score = micro([case.outcome for case in theirs])
         _compare(result, arguments, asdict(score), f"micro F1 {score.f1:.2f}", mcnemar(*map(_correct, (cases, theirs))))
     return result

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
@@ -13,11 +13,10 @@ from tqdm import tqdm
 
 from runtime.catalogue.filling import Filling, Finder, Tally
 from runtime.catalogue.folders import check_folders, list_folder
-from runtime.catalogue.formats import format_for, open_table
-from runtime.catalogue.formats.json_lines import JsonLines
+from runtime.catalogue.formats import format_for, open_table, writes_json_lines
 from runtime.catalogue.layouts import Questions, find_layout
-from runtime.catalogue.ledger import Ledger
 from runtime.catalogue.requests import Policy
+from runtime.catalogue.results import ResultStore
 from runtime.catalogue.values import read_values
 from runtime.catalogue.writing import Writer, whole_file
 from runtime.commands import shell
@@ -43,7 +42,7 @@ class _File(NamedTuple):
 
     @property
     def is_table(self) -> bool:
-        return self.out is not None and format_for(self.out) is not JsonLines
+        return self.out is not None and not writes_json_lines(Path(self.source), self.out)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add(
         "input",
         metavar="INPUT",
-        help="CSV, TSV, xlsx, Parquet or JSON Lines; a folder of such; or - for standard input",
+        help="CSV, TSV, xlsx, Parquet, JSON or JSON Lines; a folder of such; or - for standard input",
     )
     add("--out", type=Path, metavar="FILE", help="its suffix is the format (default: JSON Lines on standard output)")
     add("--review", type=Path, metavar="FILE", help="each answer with its evidence, the least sure first")
@@ -86,7 +85,7 @@ def _extract(arguments: argparse.Namespace) -> int:
                 say(f"ave-extract: error: {error}")
                 status = 1
     if status == 1:
-        say("Some files were not done. After mending them, run again with --skip-existing.")
+        say("Some files were not done. After correcting them, run again with --skip-existing.")
     return status
 
 
@@ -115,7 +114,7 @@ def _here(arguments: argparse.Namespace, wish: Wish) -> tuple[Lexicon, _FinderOf
 def _on_ray(
     arguments: argparse.Namespace, wish: Wish, files: list[_File], stack: ExitStack
 ) -> tuple[Lexicon, _FinderOf]:
-    # Ray reads both at import. Despite its name, the second keeps its ports, which have no password, on loopback.
+    # Ray reads both variables at import. The second keeps Ray's ports, which have no password, on loopback.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if arguments.ray == "local":
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
@@ -164,20 +163,22 @@ def _extract_file(
         table = stack.enter_context(open_table(file.source, choice.hints))
         layout = find_layout(table, choice)
         say(f"{file.source}: {layout.reading()}" if of_folder else layout.reading())
+        if as_table:
+            layout.check_fillable()
         has_questions = isinstance(layout, Questions)
         if has_questions and not lexicon.settings.questions:
             say("This model was trained on products, and reads each question as an attribute's name.")
         if arguments.top_k and (as_table or not has_questions):
             raise InputError("--top-k needs rows with a question and a context, and JSON Lines as the output.")
         usual = _CELL_CONFIDENCE if as_table and not has_questions else 0
-        least = usual if arguments.min_confidence is None else arguments.min_confidence
-        policy = Policy(arguments.attributes, least, arguments.known_only, as_table)
+        min_confidence = usual if arguments.min_confidence is None else arguments.min_confidence
+        policy = Policy(arguments.attributes, min_confidence, arguments.known_only, as_table)
         filling = Filling(lexicon, finder_of(table.path), layout, policy, say)
-        ledger = stack.enter_context(closing(Ledger()))
+        store = stack.enter_context(ResultStore())
         if of_folder:
             # The parts of one table must come out with the same columns, whatever categories each holds.
-            ledger.columns.update(layout.reserve(arguments.attributes or lexicon.schema.attributes))
-        writer = Writer(filling, layout, ledger, reviews=review is not None)
+            store.columns.update(layout.reserve(arguments.attributes or lexicon.schema.attributes))
+        writer = Writer(filling, layout, store, reviews=review is not None)
         shows_progress = sys.stderr.isatty() and (out is not None or not stdout.isatty())
         total = sum(1 for _ in table.rows()) if shows_progress else None
         rows = stack.enter_context(tqdm(table.rows(), total=total, unit=" rows", disable=not shows_progress))
@@ -185,11 +186,11 @@ def _extract_file(
             writer.write_table(rows, out)
         else:
             sink = stack.enter_context(out.open("wb")) if out else stdout
-            writer.write_predictions(rows, sink, least if arguments.top_k else None)
+            writer.write_predictions(rows, sink, min_confidence if arguments.top_k else None)
         if review:
             writer.write_review(review)
     stdout.flush()
-    say(_summary(filling.tally, as_table, by_attribute=not of_folder))
+    say("\n".join([*layout.names.notes(), _summary(filling.tally, as_table, by_attribute=not of_folder)]))
     return filling.tally
 
 
@@ -198,6 +199,8 @@ def _summary(tally: Tally, as_table: bool, by_attribute: bool) -> str:
     rows: Rows = [[name, count, tally.written[name], tally.held_back[name]] for name, count in tally.asked.items()]
     lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows and by_attribute else []
     lines.append(f"{tally.rows:,} rows: {tally.written.total():,} of {tally.asked.total():,} {asked} cells {done}.")
+    for marker, count in tally.replaced_nulls.items():
+        lines.append(f"{count:,} of those held {marker!r}, which was read as a blank.")
     if tally.held_back:
         lines.append(f"{tally.held_back.total():,} answers were held back. The --review file says why.")
     if tally.bad_rows:

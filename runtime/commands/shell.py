@@ -38,7 +38,7 @@ def run(
     arguments = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # As an exception, so that drafts are removed.
+    # SIGTERM becomes an exception, so that unfinished output files are removed.
     usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     try:
         status = work(arguments) or 0
@@ -66,13 +66,22 @@ def add_column_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--text-column", action="append", default=[], metavar="NAME", help="a column of text; may be repeated")
     add("--category-column", metavar="NAME", help='the column of categories, or "" for none')
+    add(
+        "--attribute-column",
+        action="append",
+        default=[],
+        type=attribute_column,
+        metavar="ATTRIBUTE=NAME",
+        help="the column that holds an attribute under another name; may be repeated",
+    )
     add("--encoding", metavar="NAME", help="of a text file (default: detected)")
     add("--sheet", metavar="NAME", help="of a workbook that has products on several")
 
 
 def column_choice(arguments: argparse.Namespace, attributes: Sequence[str] = ()) -> ColumnChoice:
+    mapped = {column: attribute for attribute, column in arguments.attribute_column}
     return ColumnChoice(
-        arguments.text_column, arguments.category_column, attributes, arguments.encoding, arguments.sheet
+        arguments.text_column, arguments.category_column, attributes, arguments.encoding, arguments.sheet, mapped
     )
 
 
@@ -107,6 +116,13 @@ def names(text: str) -> list[str]:
     if not found:
         raise argparse.ArgumentTypeError("give at least one name")
     return found
+
+
+def attribute_column(text: str) -> tuple[str, str]:
+    attribute, _, column = map(str.strip, text.partition("="))
+    if not attribute or not column:
+        raise argparse.ArgumentTypeError("give the attribute and the column, such as Color=Farbe")
+    return attribute, column
 
 
 def positive(text: str) -> int:

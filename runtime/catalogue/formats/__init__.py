@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from runtime.catalogue.formats.delimited import Delimited
@@ -42,10 +42,20 @@ def format_for(out: Path) -> type[Table]:
         return _workbook()
     if suffix in (".parquet", ".pq"):
         return _parquet()
-    for known in (Delimited, JsonLines):
+    for known in (Delimited, JsonLines, JsonDocument):
         if suffix in known.suffixes:
             return known
-    raise DataError(f"Cannot tell a format from the name {out}. End it in .csv, .tsv, .xlsx, .parquet or .jsonl.")
+    raise DataError(
+        f"Cannot tell a format from the name {out}. End it in .csv, .tsv, .xlsx, .parquet, .json or .jsonl."
+    )
+
+
+def writes_json_lines(source: Path, out: Path) -> bool:
+    """Some programs, such as Spark, give JSON Lines the suffix .json. Then so does their output."""
+    if source.suffix.lower() == out.suffix.lower() == ".json" and source.is_file():
+        with suppress(DataError, OSError):
+            return _format_of(source) is JsonLines
+    return format_for(out) is JsonLines
 
 
 def _format_of(path: Path) -> type[Table]:
@@ -63,7 +73,8 @@ def _format_of(path: Path) -> type[Table]:
     if JsonDocument.begins(bare):
         return JsonDocument
     first_line = bare.partition(b"\n")[0]
-    if path.suffix.lower() in JsonLines.suffixes or first_line.startswith(b"{") or not (first_line or path.suffix):
+    is_named_json = path.suffix.lower() in (*JsonLines.suffixes, *JsonDocument.suffixes)
+    if is_named_json or first_line.startswith(b"{") or not (first_line or path.suffix):
         return JsonLines
     # In UTF-16, letters such as "ł" have a byte 01 too.
     return Triples if first_line.count(SEPARATOR.encode()) == 2 and b"\0" not in start else Delimited

@@ -8,19 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from runtime.catalogue.formats.table import (
-    HEADER_SEARCH_ROWS,
-    Changes,
-    Hints,
-    Row,
-    Table,
-    as_text,
-    column_names,
-    find_header,
-    to_row,
-    widest_row,
-)
-from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_text
+from runtime.catalogue.formats.header import HEADER_SEARCH_ROWS, filled_width, find_header, widest_row
+from runtime.catalogue.formats.table import Changes, Grid, Hints, Row, Table, as_text
+from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_copy, open_text
 from runtime.errors import DataError
 
 _DELIMITERS = ",;\t|"
@@ -41,7 +31,7 @@ def defuse(value: str) -> str:
     return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
 
 
-class Delimited(Table):
+class Delimited(Grid):
     suffixes = (".csv", ".tsv", ".txt")
 
     def __init__(self, path: Path, hints: Hints) -> None:
@@ -50,12 +40,15 @@ class Delimited(Table):
         # The delimiter is the one that shows a header.
         starts = {sign: list(islice(self._records(sign), HEADER_SEARCH_ROWS)) for sign in _DELIMITERS}
         cells = {sign: [record.cells for record in records] for sign, records in starts.items()}
-        headers = {sign: at for sign in cells if (at := find_header(cells[sign], hints.is_header)) is not None}
+        headers = {sign: at for sign in cells if (at := find_header(cells[sign], hints.match_header)) is not None}
         headers = headers or {sign: widest_row(cells[sign]) for sign in cells if sign == "," or any(cells[sign])}
         self.delimiter = max(headers, key=lambda sign: len(cells[sign][headers[sign]]))
         self._skipped = headers[self.delimiter] + 1
         header = starts[self.delimiter][self._skipped - 1]
-        self.columns = column_names(header.cells)
+        self._set_header(header.cells)
+        # Some programs end every row but the header with a delimiter.
+        body = [row for row in cells[self.delimiter][self._skipped :] if filled_width(row)]
+        self._max_cells = max(len(self.columns), min(map(len, body)) if len(body) > 1 else 0)
         quotes_all = header.raw.count('"') >= 2 * len(header.cells)
         self._writer = csv.writer(
             _Echo(), delimiter=self.delimiter, quoting=csv.QUOTE_ALL if quotes_all else csv.QUOTE_MINIMAL
@@ -72,12 +65,13 @@ class Delimited(Table):
         return suffix in self.suffixes
 
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
-        positions = {column: at for at, column in enumerate([*self.columns, *added])}
-        with open_text(out, self.encoding, "w") as file:
+        positions = self._positions(added)
+        width = max(positions.values()) + 1
+        with open_copy(out, self.path, self.encoding) as file:
             for number, record in enumerate(self._records(self.delimiter), 1):
                 new = {name: name for name in added} if number == self._skipped else changes(number)
                 if new or (added and number > self._skipped and (row := self._row(number, record)) and not row.problem):
-                    file.write(self._changed(record, len(positions), {positions[name]: new[name] for name in new}))
+                    file.write(self._changed(record, width, {positions[name]: new[name] for name in new}))
                 else:
                     file.write(record.raw)
 
@@ -111,9 +105,19 @@ class Delimited(Table):
     def _row(self, number: int, record: Record) -> Row | None:
         if record.problem:
             return Row(number, {self.columns[0]: record.raw}, record.problem, record.raw)
-        row = to_row(number, self.columns, record.cells, record.raw)
-        problem = encoding_problem(record.raw, self.encoding)
+        row = self._to_row(number, record.cells, record.raw)
+        problem = row and (encoding_problem(record.raw, self.encoding) or self._surplus(record.cells))
         return replace(row, problem=problem) if row and problem else row
+
+    def _surplus(self, cells: list[str]) -> str | None:
+        """A delimiter in an unquoted cell shifts the rest of its row, even if only blanks pass the header's end."""
+        width = len(self.columns)
+        if len(cells) <= width:
+            return None
+        is_split = _has_leading_space(cells) and not _has_leading_space(self._header)
+        if is_split or len(cells) > self._max_cells or filled_width(cells) > width:
+            return f"it has {len(cells)} cells, and the header has {width}"
+        return None
 
     def _records(self, delimiter: str) -> Iterator[Record]:
         csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
@@ -139,6 +143,8 @@ class Delimited(Table):
                         ) from error
                     span = f"; it takes in {len(taken):,} lines" if len(taken) > 1 else ""
                     record = Record([], "".join(taken), f"its quotes do not match ({error}{span})")
+                if not record.problem and _swallows_rows(record.cells, taken, delimiter):
+                    record = Record([], record.raw, f"its quotes do not match (one takes in {len(taken):,} lines)")
                 if delimiter == "\t" and (record.problem or (len(taken) > 1 and "\t" in "".join(record.cells))):
                     # Much TSV is written with no quoting, and there a quote is an ordinary character.
                     yield from (Record(line.rstrip("\r\n").split("\t"), line) for line in taken)
@@ -149,6 +155,22 @@ class Delimited(Table):
 class _Echo:
     def write(self, line: str) -> str:
         return line
+
+
+def _has_leading_space(cells: list[str]) -> bool:
+    return any(cell.startswith(" ") and cell.strip() for cell in cells[1:])
+
+
+def _swallows_rows(cells: list[str], lines: list[str], delimiter: str) -> bool:
+    """Whether an unclosed quote ran on to an inch mark: each of the record's lines is then a whole row by itself.
+
+    A comma that a space follows is not counted, since it belongs to a sentence.
+    """
+    if len(lines) < 2 or len(cells) < 2:
+        return False
+    has_inch_mark = any(cell[-1].isalnum() and not cell[0].isspace() for cell in cells if len(cell.splitlines()) > 1)
+    counts = (line.count(delimiter) - line.count(f"{delimiter} ") for line in lines if line.strip())
+    return has_inch_mark and min(counts) >= len(cells) - 1
 
 
 def _ending(raw: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +9,22 @@ from runtime.catalogue.formats.table import Hints, Row, Table
 from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_text
 from runtime.errors import DataError
 
-_COLUMN_SEARCH_ROWS = 1000
+# Python's own limit depends on the depth of the call, so a row that was read could fail to be written.
+MAX_DEPTH = 100
 
 
 class JsonLines(Table):
-    suffixes = (".jsonl", ".ndjson", ".json")
+    suffixes = (".jsonl", ".ndjson")
     is_nested = has_true_nulls = True
 
     def __init__(self, path: Path, hints: Hints) -> None:
         super().__init__(path, hints)
         self.encoding = choose_encoding(path, hints.encoding)
-        first = list(islice(self.rows(), _COLUMN_SEARCH_ROWS))
-        if first and all(row.problem for row in first):
-            raise DataError(f"Row {first[0].number}: {first[0].problem}. JSON Lines has one object on each line.")
-        self.columns = list({column: None for row in first if not row.problem for column in row.cells}) or ["text"]
+        # Any row may have a key that no earlier one has, so all are read.
+        columns = {column: None for row in self.rows() if not row.problem for column in row.cells}
+        if not columns and (bad := next((row for row in self.rows() if row.problem), None)):
+            raise DataError(f"Row {bad.number}: {bad.problem}. JSON Lines has one object on each line.")
+        self.columns = list(columns) or ["text"]
 
     def rows(self) -> Iterator[Row]:
         with open_text(self.path, self.encoding) as file:
@@ -36,6 +37,8 @@ class JsonLines(Table):
         try:
             cells = json.loads(line)
             problem = encoding_problem(line, self.encoding) if isinstance(cells, dict) else "it is not a JSON object"
+            if line.count("[") + line.count("{") > MAX_DEPTH and is_too_deep(cells):
+                cells, problem = None, f"it is nested more than {MAX_DEPTH} deep"
         except (ValueError, RecursionError) as error:
             cells, problem = None, f"it is not valid JSON ({str(error).replace('line 1 ', '')})"
         return Row(number, cells if isinstance(cells, dict) else {"text": line}, problem, line)
@@ -46,9 +49,18 @@ class JsonLines(Table):
             file.writelines(to_json(row) + b"\n" for row in rows)
 
 
-def to_json(value: Any) -> bytes:
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        nested = (it.values() if isinstance(it, dict) else it for it in level if isinstance(it, dict | list))
+        if not (level := [item for items in nested for item in items]):
+            return False
+    return True
+
+
+def to_json(value: Any, indent: int | None = None) -> bytes:
     # A lone surrogate has no UTF-8, and its backslash escape is the JSON for it.
-    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="backslashreplace")
+    return json.dumps(value, ensure_ascii=False, default=str, indent=indent).encode(errors="backslashreplace")
 
 
 def line_with(row: Row, table: Table, key: str, value: Any) -> bytes:

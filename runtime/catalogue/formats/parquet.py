@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow
 from pyarrow import parquet
 
-from runtime.catalogue.formats.table import Changes, Hints, Row, Table, as_text, column_names
+from runtime.catalogue.formats.header import column_names
+from runtime.catalogue.formats.table import Changes, Hints, Row, Table, as_text
 from runtime.errors import DataError
 
 _BATCH_ROWS = 8192
@@ -37,13 +38,11 @@ class Parquet(Table):
         return all(batch.column(at).null_count == len(batch) for _, batch in self._batches())
 
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
-        """Columns keep their types, except that one which is given text and is of another type becomes text."""
-        changed = changes.columns
-        fields = [
-            field.with_type(pyarrow.string()) if name in changed and not _holds_text(field.type) else field
-            for name, field in zip(self.columns, self._schema, strict=True)
-        ]
-        kept = self._schema.metadata if fields == list(self._schema) else None
+        """Columns keep their types, except where one must change to hold the text that it is given."""
+        changed, own = changes.columns, list(zip(self.columns, self._schema, strict=True))
+        fields = [field.with_type(_type_for_text(field.type)) if name in changed else field for name, field in own]
+        # pandas records each column's type in the metadata, which is stale once numbers have become text.
+        kept = self._schema.metadata if all(_holds_text(field.type) for name, field in own if name in changed) else None
         schema = pyarrow.schema([*fields, *(pyarrow.field(name, pyarrow.string()) for name in added)], kept)
         with parquet.ParquetWriter(out, schema) as writer:
             for first, batch in self._batches():
@@ -99,10 +98,24 @@ def _holds_text(kind: Any) -> bool:
     return item in (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view())
 
 
+def _type_for_text(kind: Any) -> Any:
+    if not _holds_text(kind):
+        return pyarrow.string()
+    # New values may outgrow a dictionary's narrow indices.
+    if pyarrow.types.is_dictionary(kind) and kind.index_type.bit_width < 32:
+        return pyarrow.dictionary(pyarrow.int32(), kind.value_type, kind.ordered)
+    return kind
+
+
 def _set_cells(column: Any, values: list[str | None], kind: Any) -> Any:
-    old = column.to_pylist() if column.type == kind else map(_storable, column.to_pylist())
+    old = column.to_pylist() if _holds_text(column.type) else map(_storable, column.to_pylist())
     new = ([value] if value and _is_list(kind) else value for value in values)
-    return pyarrow.array([value or cell for cell, value in zip(old, new, strict=True)], kind)
+    cells = [value or cell for cell, value in zip(old, new, strict=True)]
+    if not pyarrow.types.is_dictionary(kind):
+        return pyarrow.array(cells, kind)
+    # The dictionary's own values come first, since their order may have a meaning.
+    own = column.dictionary.to_pylist()
+    return pyarrow.array(own + cells, kind)[len(own) :]
 
 
 def _storable(cell: Any) -> str | None:

@@ -2,23 +2,21 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import count
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeAlias
+from typing import Any, ClassVar, Protocol
 
-from runtime.errors import DataError
-
-HEADER_SEARCH_ROWS = 50
-IsHeader: TypeAlias = Callable[[Sequence[str]], bool]
+from runtime.catalogue.formats.header import MatchHeader, column_names
 
 
 @dataclass(frozen=True)
 class Hints:
     """How to find the table in a file."""
 
-    is_header: IsHeader
+    match_header: MatchHeader
     encoding: str | None = None
     sheet: str | None = None
 
@@ -39,6 +37,8 @@ class Row:
     problem: str | None = None
     raw: str | None = None
     """The row as the file has it, in formats that are text."""
+    allowed: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each cell that cannot take any text, the values that it can take, by their `value_key`."""
 
 
 class Table(ABC):
@@ -49,6 +49,8 @@ class Table(ABC):
     """Whether a cell may be a list or an object."""
     has_true_nulls: ClassVar[bool] = False
     """Whether a null differs from a cell that is not there."""
+    has_null_markers: ClassVar[bool] = True
+    """Whether a cell that reads NULL, or the like, is a database's way to write a blank."""
     columns: list[str]
     encoding = "utf-8"
 
@@ -85,6 +87,31 @@ class Table(ABC):
         return suffix in self.suffixes
 
 
+class Grid(Table):
+    """A table whose cells are known by their position under a header: a CSV file or a worksheet."""
+
+    def _set_header(self, header: Sequence[str]) -> None:
+        self._header = list(header)
+        self.columns = column_names(header)
+        self._used = set(range(len(header)))
+        """The positions of the header's columns, and of those further right in which `rows` has met a value."""
+
+    def _to_row(self, number: int, cells: Sequence[Any], raw: str | None = None) -> Row | None:
+        """None for an empty row or a repeat of the header. A short row is taken to end in empty cells."""
+        if all(map(is_blank, cells)) or cells == self._header:
+            return None
+        width = len(self.columns)
+        beyond = {at: cell for at, cell in enumerate(cells[width:], width) if not is_blank(cell)}
+        self._used.update(beyond)
+        named = dict(zip(self.columns, cells, strict=False))
+        return Row(number, named | {f"(column {at + 1})": cell for at, cell in beyond.items()}, None, raw)
+
+    def _positions(self, added: Sequence[str]) -> dict[str, int]:
+        """Each column's position, from 0. The new ones go side by side where no row that was read has a value."""
+        first = next(at for at in count(len(self.columns)) if self._used.isdisjoint(range(at, at + len(added))))
+        return dict(zip(self.columns, count())) | dict(zip(added, count(first)))
+
+
 def as_text(cell: Any) -> str:
     """A cell as a person reads it. An empty one gives ""."""
     if isinstance(cell, str):
@@ -100,43 +127,3 @@ def as_text(cell: Any) -> str:
 
 def is_blank(cell: Any) -> bool:
     return cell == [] or not as_text(cell).strip()
-
-
-def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | None:
-    """The index of the header among a file's first rows, below any title. None if no row has a usual name."""
-    widths = [sum(not is_blank(cell) for cell in row) for row in rows]
-    found = [index for index, row in enumerate(rows) if is_header(row)]
-    # A title above the table may itself read "Product".
-    if len(found) > 1 and widths[found[0]] == 1 < widths[found[1]]:
-        return found[1]
-    return found[0] if found else None
-
-
-def widest_row(rows: Sequence[Sequence[str]]) -> int:
-    """The likeliest header where no name is known, for a message that lists the columns."""
-    widths = [sum(not is_blank(cell) for cell in row) for row in rows]
-    if not any(widths):
-        raise DataError("The file is empty.")
-    return widths.index(max(widths))
-
-
-def column_names(header: Sequence[str]) -> list[str]:
-    """A name of its own for each column, also where the header repeats one or has none."""
-    names: dict[str, None] = {}
-    for position, cell in enumerate(header, 1):
-        name = cell.strip()
-        while not name or name in names:
-            name = f"{name} (column {position})".lstrip()
-        names[name] = None
-    return list(names)
-
-
-def to_row(number: int, columns: Sequence[str], cells: Sequence[Any], raw: str | None = None) -> Row | None:
-    """None for an empty row. A short row is taken to end in empty cells."""
-    if all(map(is_blank, cells)):
-        return None
-    named = dict(zip(columns, cells, strict=False))
-    if len(cells) > len(columns) and not all(map(is_blank, cells[len(columns) :])):
-        extra = {f"(column {at})": cell for at, cell in enumerate(cells[len(columns) :], len(columns) + 1)}
-        return Row(number, named | extra, f"it has {len(cells)} cells, and the header has {len(columns)}", raw)
-    return Row(number, named, None, raw)

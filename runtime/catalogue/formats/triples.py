@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime.catalogue.formats.table import Changes, Hints, Row, Table, as_text
-from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_text
+from runtime.catalogue.formats.text_files import choose_encoding, encoding_problem, open_copy, open_text
 
 SEPARATOR = "\x01"
 _NEWLINES = "\r\n"
@@ -18,6 +18,7 @@ class Triples(Table):
     """Rows come with the cleaning of Shinzato et al. (2022, section 4.1). Duplicates merge with their product."""
 
     suffixes = (".txt",)
+    has_null_markers = False  # Here NULL says that the title has no value.
 
     def __init__(self, path: Path, hints: Hints) -> None:
         super().__init__(path, hints)
@@ -36,7 +37,7 @@ class Triples(Table):
                     yield Row(number, {"text": raw}, f"it has {len(parts)} parts, and a triple has 3", raw)
 
     def copy(self, out: Path, added: Sequence[str], changes: Changes) -> None:
-        with open_text(self.path, self.encoding) as source, open_text(out, self.encoding, "w") as file:
+        with open_text(self.path, self.encoding) as source, open_copy(out, self.path, self.encoding) as file:
             for number, raw in enumerate(source, 1):
                 if value := changes(number).get("value"):
                     kept = raw.rpartition(SEPARATOR)[0]

@@ -8,10 +8,13 @@ from typing import Any, ClassVar
 
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
+from runtime.catalogue.names import AttributeNames
+from runtime.catalogue.nulls import Nulls
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
 from runtime.text.document import Text, named_fields, read_document, value_key
 
+# "null" gets this far only where it is not a blank: in the AliExpress triples.
 NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
 _LIST_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
 
@@ -21,9 +24,14 @@ class Layout(ABC):
     knows_its_categories: ClassVar[bool] = True
     """Whether the category column is meant for the model, so that a name which the model lacks is a mistake."""
     names_what_it_asks: ClassVar[bool] = False
+    """Whether each row names the attribute or the question to answer."""
+    paragraph_break: ClassVar[str] = "<br>"
+    """Joins a text that is a list of strings. No value crosses this tag."""
 
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         self.table = table
+        self.names = AttributeNames(choice.attributes, choice.mapped)
+        self._nulls = Nulls(table)
         self.text_columns = self._find_text_columns(choice)
         self.category_column = self._find_category_column(choice)
         self.left_out: dict[str, str] = {}
@@ -40,29 +48,38 @@ class Layout(ABC):
         columns = f"Text: {', '.join(self.text_columns)}. Category: {self.category_column or 'none'}."
         return f"Read as {self.description}. {columns}{self.table.origin()}"
 
+    def cell(self, row: Row, column: str) -> Any:
+        """A row's cell. It is "" if the row lacks it, or has a database's marker for a null."""
+        cell = row.cells.get(column, "")
+        return "" if self._nulls.is_null(cell, column) else cell
+
     def text(self, row: Row) -> Text:
         """The row's text. It raises an AveError for one that cannot be read."""
-        cells = [row.cells.get(column) for column in self.text_columns]
         if self.table.is_nested and not any(column in row.cells for column in self.text_columns):
             raise DataError(f"it has no {self.text_columns[0]!r}")
-        text: Text
-        if len(cells) > 1:
-            text = {column: _scalar(cell, column) for column, cell in zip(self.text_columns, cells, strict=True)}
-        elif isinstance(cells[0], dict):
-            text = {name: _scalar(cell, name) for name, cell in cells[0].items()}
-        else:
-            text = _scalar(cells[0], self.text_columns[0])
+        fields: dict[str, str] = {}
+        is_one_string = len(self.text_columns) == 1
+        for column in self.text_columns:
+            cell = self.cell(row, column)
+            is_one_string &= not isinstance(cell, dict)
+            for name, part in cell.items() if isinstance(cell, dict) else [(column, cell)]:
+                fields[name] = _joined(part, name, self.paragraph_break)
+        text: Text = fields[self.text_columns[0]] if is_one_string else fields
         named_fields(text)
         return text
 
     def category(self, row: Row) -> str | None:
         if self.category_column is None:
             return None
-        return _scalar(row.cells.get(self.category_column), self.category_column).strip() or None
+        return _joined(self.cell(row, self.category_column), self.category_column, " > ").strip() or None
 
     @abstractmethod
     def product(self, row: Row) -> Product:
         """The row as a labelled product. Rows must come in order."""
+
+    def check_fillable(self) -> None:
+        """Raise a DataError if a filled copy of the table would do harm."""
+        return
 
     def is_writable(self, row: Row) -> bool:
         return True
@@ -78,6 +95,10 @@ class Layout(ABC):
     @abstractmethod
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
         """The cells that record these values of blank attributes, by column."""
+
+    def column_for(self, attribute: str) -> str | None:
+        """The column that gets the attribute's values, if that is the same in every row."""
+        return None
 
     def reserve(self, attributes: Sequence[str]) -> list[str]:
         """Give these attributes their columns now, whether or not a row will need them, and name those columns."""
@@ -104,7 +125,8 @@ def cell_values(cell: Any, text: Text) -> tuple[str, ...] | None:
     return (value,)
 
 
-def _scalar(cell: Any, column: str) -> str:
-    if isinstance(cell, list | dict | bytes):
-        raise DataError(f"{column!r} must be a string, not {cell!r:.60}")
-    return as_text(cell)
+def _joined(cell: Any, column: str, separator: str) -> str:
+    parts = cell if isinstance(cell, list) else [cell]
+    if any(isinstance(part, list | dict | bytes) for part in parts):
+        raise DataError(f"{column!r} must be a string or a list of strings, not {cell!r:.60}")
+    return separator.join(map(as_text, parts))

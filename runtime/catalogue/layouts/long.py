@@ -30,18 +30,22 @@ class Long(Layout):
 
     def product(self, row: Row) -> Product:
         text = self.text(row)
-        cell = row.cells.get(self._value, "")
+        cell = self.cell(row, self._value)
         values = () if cell is None and self.table.has_true_nulls else cell_values(cell, text)
         if values and not self.asked(row):
             raise DataError("it has a value and no attribute")
-        return Product(text, self.category(row), {} if values is None else dict.fromkeys(self.asked(row), values))
+        labels = {} if values is None else {self.names.attribute(name): values for name in self.asked(row)}
+        return Product(text, self.category(row), labels)
 
     def asked(self, row: Row) -> Sequence[str]:
-        name = as_text(row.cells.get(self._attribute)).strip()
+        name = as_text(self.cell(row, self._attribute)).strip()
         return [checked_name(name)] if name else []
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        return list(attributes) if is_blank(row.cells.get(self._value)) else []
+        return list(attributes) if is_blank(self.cell(row, self._value)) else []
+
+    def column_for(self, attribute: str) -> str:
+        return self._value
 
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
         value = next(iter(values.values()), None)

@@ -19,6 +19,7 @@ ANSWER = "answer"
 class Questions(Layout):
     description = "questions"
     names_what_it_asks = True
+    paragraph_break = "\n\n"
 
     @staticmethod
     def fits(columns: Sequence[str], choice: ColumnChoice) -> bool:
@@ -53,7 +54,7 @@ class Questions(Layout):
         title = as_text(row.cells.get("title"))
         if as_text(row.cells.get(self._impossible or "is_impossible")).strip().casefold() in ("true", "1", "yes"):
             return Question(self.asked(row)[0], self.text(row), (), title)
-        cell = row.cells.get(self._gold, "") if self._gold else ""
+        cell = self.cell(row, self._gold) if self._gold else ""
         answers = () if cell is None and self.table.has_true_nulls else _answers(cell)
         if answers and self._start and (start := as_text(row.cells.get(self._start)).strip()).isdecimal():
             answers = (answers[0]._replace(start=int(start)), *answers[1:])
@@ -68,10 +69,13 @@ class Questions(Layout):
         return [checked_name(cell if isinstance(cell, list | dict) else as_text(cell))]  # type: ignore[arg-type]
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        return list(attributes) if all(is_blank(row.cells.get(column)) for column in self._homes) else []
+        return list(attributes) if all(is_blank(self.cell(row, column)) for column in self._homes) else []
 
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
         return {} if (value := values.get(ANSWER)) is None else {self._homes[-1]: value}
+
+    def column_for(self, attribute: str) -> str:
+        return self._homes[-1]
 
     def reserve(self, attributes: Sequence[str]) -> list[str]:
         return self._homes[-1:]

@@ -7,12 +7,12 @@ to, nor are options or metafields: there a blank has a meaning, and a metafield 
 import re
 from collections.abc import Sequence
 
-from runtime.catalogue.columns import ColumnChoice, named, plain
+from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
 from runtime.catalogue.layouts.base import cell_values
 from runtime.catalogue.layouts.wide import Wide
+from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
-from runtime.schema import fold_name
 
 _OWN_COLUMN = re.compile(
     r"(url )?handle|title|body html|description|(product )?category|((custom|standardized) product )?type|tags|"
@@ -72,11 +72,11 @@ class Shopify(Wide):
         return self._first
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        known = {fold_name(name) for name, cell in self._own_attributes(row, row) if not is_blank(cell)}
-        return [attribute for attribute in super().blanks(row, attributes) if fold_name(attribute) not in known]
+        known = {self.names.key(name) for name, cell in self._own_attributes(row, row) if not is_blank(cell)}
+        return [attribute for attribute in super().blanks(row, attributes) if self.names.key(attribute) not in known]
 
     def _own_attributes(self, row: Row, first: Row) -> list[tuple[str, object]]:
         """Only a product's first row names its options. "Title" is the option of a product that has none."""
-        options = [(as_text(first.cells.get(name)).strip(), row.cells.get(value)) for name, value in self._options]
-        fields = [(name, row.cells.get(column)) for column, name in self._read_only.items()]
-        return [(name, cell) for name, cell in options if name not in ("", "Title")] + fields
+        options = [(as_text(first.cells.get(name)).strip(), self.cell(row, value)) for name, value in self._options]
+        fields = [(name, self.cell(row, column)) for column, name in self._read_only.items()]
+        return [(self.names.attribute(name), cell) for name, cell in options + fields if name not in ("", "Title")]

@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from runtime.catalogue.columns import ColumnChoice, plain
+from runtime.catalogue.columns import ColumnChoice, named, require
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
 from runtime.catalogue.layouts.base import Layout, cell_values
+from runtime.catalogue.names import plain
+from runtime.catalogue.nulls import is_null_marker
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
 from runtime.schema import fold_name
 
-_EXTRACTED = " (extracted)"
+EXTRACTED = " (extracted)"
+PREDICTIONS = "predictions"
 
 
 class Wide(Layout):
@@ -18,24 +21,32 @@ class Wide(Layout):
 
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         super().__init__(table, choice)
-        self._reserved = {*self.text_columns, self.category_column, "predictions"}
+        self._reserved = {*self.text_columns, self.category_column, PREDICTIONS, PREDICTIONS + EXTRACTED}
         self._columns: dict[str, list[str]] = {}
+        # In the other layouts a mapped name may be in the rows, as that of a Shopify option is.
+        for column in choice.mapped if type(self) is Wide else ():
+            require(table.columns, column, "--attribute-column ATTRIBUTE=NAME")
 
     def product(self, row: Row) -> Product:
-        text = self.text(row)
-        cells = ((name, cell) for name, cell in row.cells.items() if name not in self._reserved and name.strip())
-        labels = {name.removesuffix(_EXTRACTED): cell_values(cell, text) for name, cell in cells}
-        return Product(text, self.category(row), {name: v for name, v in labels.items() if v is not None})
+        text, labels = self.text(row), {}
+        for column in row.cells:
+            if column not in self._reserved and column.strip():
+                values = cell_values(self.cell(row, column), text)
+                if values is not None:
+                    labels[self.names.attribute(column.removesuffix(EXTRACTED))] = values
+        return Product(text, self.category(row), labels)
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        cells = row.cells
-        return [name for name in attributes if all(is_blank(cells.get(column)) for column in self._homes(name))]
+        return [name for name in attributes if all(is_blank(self.cell(row, column)) for column in self._homes(name))]
+
+    def column_for(self, attribute: str) -> str:
+        return self._homes(attribute)[-1]
 
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
-        return {self._homes(attribute)[-1]: value for attribute, value in values.items() if value is not None}
+        return {self.column_for(attribute): value for attribute, value in values.items() if value is not None}
 
     def reserve(self, attributes: Sequence[str]) -> list[str]:
-        return [self._homes(attribute)[-1] for attribute in attributes]
+        return [self.column_for(attribute) for attribute in attributes]
 
     def added_columns(self) -> list[str]:
         return [homes[-1] for homes in self._columns.values() if homes[-1] not in self.table.columns]
@@ -43,16 +54,22 @@ class Wide(Layout):
     def _homes(self, attribute: str) -> list[str]:
         """The columns in which the attribute's value may stand. Ours goes in the last."""
         if attribute not in self._columns:
-            taken = {column for homes in self._columns.values() for column in homes}
-            free = [column for column in self.table.columns if column not in taken]
-            # "pack_size" serves "Pack size", unless a column has the very name.
-            same = (column for fold in (fold_name, plain) for column in free if fold(column) == fold(attribute))
-            own = next(same, attribute)
-            if plain(own) in {plain(column) for column in self._reserved if column}:
-                self._columns[attribute] = [attribute + _EXTRACTED]
-            else:
-                self._columns[attribute] = [own] if self.table.takes_text(own) else [own, own + _EXTRACTED]
+            self._columns[attribute] = self._find_homes(attribute)
         return self._columns[attribute]
+
+    def _find_homes(self, attribute: str) -> list[str]:
+        taken = {*self._reserved, *(column for homes in self._columns.values() for column in homes)}
+        key = self.names.key(attribute)
+        homes = [column for column in self.table.columns if column not in taken and self.names.key(column) == key]
+        # Of several, the first with the very name gets our value, else the first of all.
+        homes.reverse()
+        homes.sort(key=lambda column: fold_name(column) == fold_name(attribute))
+        if not homes:
+            is_taken = plain(attribute) in {plain(column) for column in self._reserved if column}
+            return [attribute + EXTRACTED if is_taken or attribute in self.table.columns else attribute]
+        for column in homes:
+            self.names.attribute(column)  # The user is told of a column that has another name.
+        return homes if self.table.takes_text(homes[-1]) else [*homes, homes[-1] + EXTRACTED]
 
 
 class Native(Wide):
@@ -60,13 +77,18 @@ class Native(Wide):
 
     description = "labelled products"
 
+    def _find_text_columns(self, choice: ColumnChoice) -> list[str]:
+        """In this format `text` is the whole text, and any other key is the user's own."""
+        own = [] if choice.text else named(self.table.columns, {"text"})
+        return own[:1] or super()._find_text_columns(choice)
+
     def product(self, row: Row) -> Product:
-        labels = {name: _values(name, label) for name, label in self._labels(row).items()}
+        labels = {self.names.attribute(name): _values(name, label) for name, label in self._labels(row).items()}
         return Product(self.text(row), self.category(row), {name: v for name, v in labels.items() if v is not None})
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        known = {fold_name(name) for name, label in self._labels(row).items() if not is_blank(label) or label is None}
-        return [attribute for attribute in super().blanks(row, attributes) if fold_name(attribute) not in known]
+        known = {self.names.key(name) for name, label in self._labels(row).items() if not _is_unknown(label)}
+        return [attribute for attribute in super().blanks(row, attributes) if self.names.key(attribute) not in known]
 
     def _labels(self, row: Row) -> dict[str, Any]:
         labels = row.cells.get("attributes")
@@ -78,10 +100,14 @@ class Native(Wide):
         return labels if self.table.has_true_nulls else {k: v for k, v in labels.items() if v is not None}
 
 
+def _is_unknown(label: Any) -> bool:
+    return label is not None and (is_blank(label) or is_null_marker(label))
+
+
 def _values(attribute: str, label: Any) -> tuple[str, ...] | None:
     if label is None:
         return ()
     items = label if isinstance(label, list) else [label]
     if any(isinstance(item, list | dict) for item in items):
         raise DataError(f"the label of {attribute!r} must be a string, a list of strings or null, not {label!r:.60}")
-    return tuple(as_text(item).strip() for item in items if not is_blank(item)) or None
+    return tuple(as_text(item).strip() for item in items if item is not None and not _is_unknown(item)) or None

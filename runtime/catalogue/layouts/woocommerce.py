@@ -2,21 +2,27 @@
 
 Values go into free `Attribute N` columns, as attributes local to the product, which its importer reads.
 Variations are never written to: a blank there means "any".
+
+The importer replaces all of a product's attributes with those in its row, unless the row has none. So a value is
+added only where the row can be trusted to list the product's other attributes.
 """
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import count
 
-from runtime.catalogue.columns import ColumnChoice, named, plain
+from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
 from runtime.catalogue.layouts.base import Layout
+from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
-from runtime.schema import fold_name
+from runtime.errors import DataError
 from runtime.text.document import Text
 
-_SLOT_NAME = re.compile(r"attribute (\d+) name")
+_SLOT_COLUMN = re.compile(r"attribute (\d+) (?:name|value s|visible|global|default)")
 _SLOT_PARTS = ("name", "value(s)", "visible", "global")
+_EXPORT_AGAIN = 'Export again with "Attributes" among the columns, or with all columns.'
 _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 
 
@@ -36,7 +42,7 @@ class WooCommerce(Layout):
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         super().__init__(table, choice)
         self._columns = {plain(column): column for column in table.columns}
-        self._slots = sorted(int(match[1]) for match in map(_SLOT_NAME.fullmatch, self._columns) if match)
+        self._slots = sorted({int(match[1]) for match in map(_SLOT_COLUMN.fullmatch, self._columns) if match})
         self._added: dict[str, None] = {}
         used = {*self.text_columns, self.category_column}
         used.update(self._column(slot, part) for slot in self._slots for part in _SLOT_PARTS[:2])
@@ -58,21 +64,33 @@ class WooCommerce(Layout):
     def product(self, row: Row) -> Product:
         labels = {}
         for slot, name in self._attributes(row).items():
-            parts = _UNESCAPED_COMMA.split(as_text(row.cells.get(self._column(slot, "value(s)"))))
+            parts = _UNESCAPED_COMMA.split(as_text(self.cell(row, self._column(slot, "value(s)"))))
             if values := tuple(part.strip().replace("\\,", ",") for part in parts if part.strip()):
-                labels[name] = values
+                labels[self.names.attribute(name)] = values
         return Product(self.text(row), self.category(row), labels)
 
+    def check_fillable(self) -> None:
+        slots = range(1, max(self._slots, default=1) + 1)
+        needed = (self._column(slot, part) for slot in slots for part in _SLOT_PARTS[:2])
+        if missing := next((column for column in needed if column not in self.table.columns), None):
+            raise DataError(
+                f"This WooCommerce export has no column {missing!r}, so importing a filled copy would delete "
+                f"attributes that the products have now. {_EXPORT_AGAIN} If no product has any attribute yet, add "
+                "the empty columns 'Attribute 1 name' and 'Attribute 1 value(s)'."
+            )
+
     def is_writable(self, row: Row) -> bool:
-        return "variation" not in as_text(row.cells.get(self._columns["type"])).casefold()
+        return "variation" not in self._type(row)
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        known = {fold_name(name) for name in self._attributes(row).values()}
-        return [attribute for attribute in attributes if fold_name(attribute) not in known]
+        known = {self.names.key(self.names.attribute(name)) for name in self._attributes(row).values()}
+        if not known and "variable" in self._type(row):
+            raise DataError("it is a variable product that lists no attributes, so a new one would replace its own")
+        return [attribute for attribute in attributes if self.names.key(attribute) not in known]
 
     def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
         # The export's own slots are left alone, since their order is that of the variations' attributes.
-        found = [(attribute, value) for attribute, value in values.items() if value is not None]
+        found = [(self._shop_names.get(self.names.key(name), name), value) for name, value in values.items() if value]
         cells = {}
         for (attribute, value), slot in zip(found, count(max(self._slots, default=0) + 1), strict=False):
             for part, cell in zip(_SLOT_PARTS, (attribute, value.replace(",", "\\,"), "1", "0"), strict=True):
@@ -83,8 +101,17 @@ class WooCommerce(Layout):
     def added_columns(self) -> list[str]:
         return list(self._added)
 
+    @cached_property
+    def _shop_names(self) -> dict[str, str]:
+        """The shop's own name for each attribute, by key."""
+        rows = (row for row in self.table.rows() if not row.problem)
+        return {self.names.key(name): name for row in rows for name in self._attributes(row).values()}
+
+    def _type(self, row: Row) -> str:
+        return as_text(row.cells.get(self._columns["type"])).casefold()
+
     def _attributes(self, row: Row) -> dict[int, str]:
-        names = {slot: row.cells.get(self._column(slot, "name")) for slot in self._slots}
+        names = {slot: self.cell(row, self._column(slot, "name")) for slot in self._slots}
         return {slot: as_text(name).strip() for slot, name in names.items() if not is_blank(name)}
 
     def _column(self, slot: int, part: str) -> str:

@@ -65,7 +65,7 @@ LONG = [["text", "category", "attribute", "value"]] + [
     [p.text, p.category, name, value]
     for p in PRODUCTS
     for name, values in p.labels.items()
-    for value in values or ["NULL"]
+    for value in values or ["n/a"]
 ]
 FORMS = {
     "clean": CLEAN,
@@ -175,8 +175,8 @@ def test_an_entity_does_not_split_a_label(read):
         (CLEAN + '"12" pipe,,,\n', {}, "row 5: its quotes"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "row 2: it has bytes that are not utf-8"),
         ('{"text": "a"}\n\n{"text": \n', {}, "row 3: it is not valid JSON"),
-        ('{"text": "a"}\n{"title": "b"}\n', {}, "row 2: it has no 'text'"),
-        ('{"text": ["a"]}\n', {}, "row 1: 'text' must be a string"),
+        ('{"text": "a"}\n{"sku": "b"}\n', {}, "row 2: it has no 'text'"),
+        ('{"text": [["a"]]}\n', {}, "row 1: 'text' must be a string"),
         ('{"text": "a", "attributes": {"A": {"b": 1}}}\n', {}, "row 1: the label of 'A'"),
         (CLEAN, {"encoding": "hex"}, "Unknown encoding"),
         ("", {}, "empty"),

@@ -17,7 +17,7 @@ from pyarrow import parquet
 
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.delimited import Delimited
-from runtime.catalogue.ledger import Ledger
+from runtime.catalogue.results import ResultStore
 from runtime.commands import extract
 from runtime.text.document import MAX_CHARACTERS
 from tests.shop_files import SHOPIFY, WOOCOMMERCE, as_csv, from_csv
@@ -75,7 +75,7 @@ def test_only_the_blanks_change_and_the_dialect_stays(run, save):
 def test_any_cell_survives_a_copy(tmp_path, cells):
     rows = [["title", "a", "b"], *(["x", *row] for row in cells)]
     (tmp_path / "in.csv").write_bytes(as_csv(rows, quoting=1).replace('"title"', "title").encode("utf-8-sig"))
-    Delimited(tmp_path / "in.csv", ColumnChoice().hints).copy(tmp_path / "out.csv", ["new"], Ledger())
+    Delimited(tmp_path / "in.csv", ColumnChoice().hints).copy(tmp_path / "out.csv", ["new"], ResultStore())
     assert from_csv(tmp_path / "out.csv", "utf-8-sig") == [[*rows[0], "new"], *([*row, ""] for row in rows[1:])]
 
 

@@ -3,7 +3,7 @@
 import marshal
 import sqlite3
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Self
 
 from runtime.span import Span
 from runtime.text.document import Text
@@ -23,7 +23,7 @@ REVIEW_COLUMNS = (
 _CONTEXT = 60
 
 
-class Ledger:
+class ResultStore:
     """The cells to set, by row, and the answers to review. It serves as a table's `Changes`."""
 
     def __init__(self) -> None:
@@ -62,5 +62,13 @@ class Ledger:
         for (line,) in self._store.execute("SELECT line FROM answers ORDER BY confidence, rowid"):
             yield dict(zip(REVIEW_COLUMNS, marshal.loads(line), strict=True))
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._store.close()
+        if isinstance(error, sqlite3.OperationalError):
+            raise OSError(
+                f"Cannot keep the results in the temporary folder: {error}. Free some space, or set TMPDIR to a "
+                "folder on another disk."
+            ) from error

@@ -1,0 +1,75 @@
+"""Which attribute a file means by a name: "Colour" and "pack_size" are "Color" and "Pack size"."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from runtime.schema import fold_name
+
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# What exports put around a name. "(column 5)" is our own mark on a header that repeats.
+_AFFIXES = re.compile(r"^((product|item|attribute|attr|pa) )+|( (name|value|s|column \d+))+$")
+_AMERICAN_SPELLINGS = [
+    (re.compile(british), american)
+    for british, american in {
+        r"(?<=\w\w)our": "or",
+        r"(?<=\w[bt])re(?=s?\b)": "er",
+        r"(?<=\w\w[iy])s(?=ation|e)": "z",
+        r"\blicence": "license",
+        r"\btyre": "tire",
+        r"\bgrey": "gray",
+        r"\bjewellery": "jewelry",
+        r"\baluminium": "aluminum",
+        r"\bmould": "mold",
+    }.items()
+]
+_PLURAL = re.compile(r"(?<=\w\w[^\Ws])s\b")
+_MAX_NOTED = 20
+
+
+def plain(name: str) -> str:
+    """A column's name without case or punctuation: "Body (HTML)" and "body_html" are one."""
+    return " ".join(re.findall(r"[^\W_]+", name.casefold())) or name
+
+
+@lru_cache(4096)
+def name_key(name: str) -> str:
+    """The form that the spellings of one name share."""
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    key = _AFFIXES.sub("", plain(_CAMEL_CASE.sub(" ", unaccented)))
+    for british, american in _AMERICAN_SPELLINGS:
+        key = british.sub(american, key)
+    return _PLURAL.sub("", key).replace(" ", "")
+
+
+class AttributeNames:
+    """The attributes that a model or the user knows, and the names that the user has mapped to them."""
+
+    def __init__(self, attributes: Iterable[str], mapped: Mapping[str, str]) -> None:
+        known = [*attributes, *mapped.values()]
+        self._known = {fold_name(name) for name in known}
+        self._by_key = {name_key(name): name for name in reversed(known)}
+        self._mapped = {plain(name): attribute for name, attribute in mapped.items()}
+        self._renamed: dict[str, str] = {}
+
+    def attribute(self, name: str) -> str:
+        """The attribute that a name in the file stands for, or the name itself."""
+        attribute = self._find(name)
+        if plain(attribute) != plain(name) and len(self._renamed) < _MAX_NOTED:
+            self._renamed[name] = attribute
+        return attribute
+
+    def key(self, name: str) -> str:
+        """What the names of one attribute share. Two known attributes stay apart, however alike their names."""
+        attribute = fold_name(self._find(name))
+        return attribute if attribute in self._known else name_key(name)
+
+    def notes(self) -> list[str]:
+        """Tells the user of the other names that `attribute` has met."""
+        return [f"{name!r} is taken as the attribute {attribute!r}." for name, attribute in self._renamed.items()]
+
+    def _find(self, name: str) -> str:
+        if self._mapped and plain(name) in self._mapped:
+            return self._mapped[plain(name)]
+        return name if fold_name(name) in self._known else self._by_key.get(name_key(name), name)
