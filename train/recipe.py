@@ -26,7 +26,7 @@ class Recipe:
 
     # Derived examples: the chance of each, for each product in each epoch
     swap_rate: float = 0.5
-    listed_rate: float = 0.08
+    listed_rate: float = 0.12
     erase_rate: float = 0.03
     filler_rate: float = 0.04
     recase_rate: float = 0.04
