@@ -66,7 +66,7 @@ def score(extractor: Extractor, data: Path, name: str) -> dict[str, float]:
     scored, full = scored_only(data, name, test), with_nulls(test, read_training(data, name))
     spans = predict(extractor, test)
     outcomes = judge_spans(scored, spans)
-    knowledge = extractor.lexicon.knowledge
+    knowledge = extractor.assets.knowledge
     figures = {
         **asdict(micro(outcomes)),
         "dictionary F1": micro(judge_all(scored, [look_up(read_document(p.text), knowledge) for p in test])).f1,

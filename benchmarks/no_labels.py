@@ -28,14 +28,14 @@ def main() -> None:
             lists[attribute] += values
     bare = Extractor.load(imported_model(given.runs, given.name), "cpu")
     listed = bare.with_values(lists)
-    knowledge, documents = listed.lexicon.knowledge, [read_document(product.text) for product in test]
+    knowledge, documents = listed.assets.knowledge, [read_document(product.text) for product in test]
     predictions = {
         "dictionary": [look_up(document, knowledge) for document in documents],
         "longest listed value, as the title spells it": [
             {
                 attribute: document.text[start:end]
-                for start, end, _, claims in sorted(knowledge.find_values(document), key=lambda it: it[1] - it[0])
-                for attribute in claims
+                for start, end, _, by_attribute in sorted(knowledge.find_values(document), key=lambda it: it[1] - it[0])
+                for attribute in by_attribute
             }
             for document in documents
         ],

@@ -16,22 +16,22 @@ from benchmarks.baselines.aveqa import Aveqa
 from benchmarks.baselines.suopentag import SUOpenTag
 from benchmarks.public_sets import split_triples
 from benchmarks.running import run_folder
-from runtime.catalogue.labels import Labelled, locate_labels
+from runtime.values.alignment import AlignedProduct, align_product
 from runtime.catalogue.product import Product
-from runtime.decoding import Decoding
+from runtime.pipeline.spans import Decoding
 from runtime.evaluation.attribute_kinds import KINDS
 from runtime.evaluation.evaluating import GROUPS, Case, to_cases
 from runtime.evaluation.summary import Change, Summary, effect_of_values, summarise
-from runtime.evaluation.tuning import Cell, HeldOutRow, Trial, tune
-from runtime.lexicon import Lexicon
+from train.tuning import Cell, DevRow, DevRun, tune
+from runtime.model.assets import Assets
 from runtime.tabulating import format_table
 from train.command import quieten_transformers
-from train.counting import new_values
-from train.course import Course, make_lexicon
-from train.dataset import Dataset, build_dataset
-from train.encoder import load_pretrained
-from train.fitting import Fitting, default_decoding
-from train.readers import NETWORKS, Network
+from train.data.counting import new_values
+from train.data.sampler import ProductSampler, product_assets
+from train.data.dataset import Dataset, build_dataset
+from train.models.encoder import load_pretrained
+from train.trainer import Trainer, default_decoding
+from train.models import NETWORKS, Network
 from train.recipe import Recipe, make_recipe
 
 DICTIONARY = "Dictionary"
@@ -73,35 +73,35 @@ def run_system(name: str, recipe: Recipe, dataset: Dataset, test: Sequence[Produ
     """The system's result, and the dictionary's on the same cells."""
     torch.manual_seed(recipe.seed)
     pretrained = load_pretrained(recipe.encoder)
-    lexicon = make_lexicon(dataset, pretrained, recipe)
+    assets = product_assets(dataset, pretrained, recipe)
     if name in BASELINES:
-        network, decoding = BASELINES[name](pretrained.encoder, lexicon, recipe.encoder), Decoding(alpha=0.0)
+        network, decoding = BASELINES[name](pretrained.encoder, assets, recipe.encoder), Decoding(alpha=0.0)
     else:
-        network, decoding = NETWORKS[recipe.reader](pretrained.encoder, lexicon), default_decoding(recipe)
-    course = Course(dataset, network, recipe)
-    Fitting(network, course, recipe, state, decoding).run(lambda report: None)
+        network, decoding = NETWORKS[recipe.reader](pretrained.encoder, assets), default_decoding(recipe)
+    sampler = ProductSampler(dataset, network, recipe)
+    Trainer(network, sampler, recipe, state, decoding).run(lambda report: None)
 
     accelerator = Accelerator()
     with accelerator.autocast():
         network.to(accelerator.device)
-        decoding = tune(Trial(lexicon, network, course.held_out), decoding)
-        items = [locate_labels(product, lexicon.knowledge) for product in test]
-        cases = _cases(network, lexicon, decoding, items)
-        result = Result(summarise(cases, lexicon))
+        decoding = tune(DevRun(assets, network, sampler.held_out), decoding)
+        items = [align_product(product, assets.knowledge) for product in test]
+        cases = _cases(network, assets, decoding, items)
+        result = Result(summarise(cases, assets))
         if recipe.knowledge:
-            told = lexicon.with_values(new_values((item.product for item in dataset.dev), lexicon.knowledge))
-            result.added_values = effect_of_values(cases, _cases(network, told, decoding, items), lexicon, told)
+            told = assets.with_values(new_values((item.product for item in dataset.dev), assets.knowledge))
+            result.added_values = effect_of_values(cases, _cases(network, told, decoding, items), assets, told)
     looked_up = [replace(case, outcome=case.dictionary, span=None) for case in cases]
-    return {DICTIONARY: Result(summarise(looked_up, lexicon)), name: result}
+    return {DICTIONARY: Result(summarise(looked_up, assets)), name: result}
 
 
-def _cases(network: Network, lexicon: Lexicon, decoding: Decoding, items: Sequence[Labelled]) -> list[Case]:
+def _cases(network: Network, assets: Assets, decoding: Decoding, items: Sequence[AlignedProduct]) -> list[Case]:
     rows = [
-        HeldOutRow(item.product.text, tuple(Cell(lexicon.schema.canonical(name), None, 1.0) for name in item.cells))
+        DevRow(item.product.text, tuple(Cell(assets.schema.canonical(name), None, 1.0) for name in item.cells))
         for item in items
     ]
-    answers = iter(Trial(lexicon, network, rows).answers(decoding))
-    return [case for item in items for case in to_cases(item, {name: next(answers) for name in item.cells}, lexicon)]
+    answers = iter(DevRun(assets, network, rows).answers(decoding))
+    return [case for item in items for case in to_cases(item, {name: next(answers) for name in item.cells}, assets)]
 
 
 def print_tables(results: dict[str, list[Result]]) -> None:

@@ -44,7 +44,7 @@ def by_values(model: Path) -> str:
         started = time.process_time()
         taught = extractor.with_values({attribute: values})
         adding = time.process_time() - started
-        matching = seconds(lambda: list(map(taught.lexicon.knowledge.find_values, documents)), 9)
+        matching = seconds(lambda: list(map(taught.assets.knowledge.find_values, documents)), 9)
         whole = seconds(lambda: list(taught.extract_many(TITLES[:500], [attribute])))
         return [count, adding, 1e6 * matching / len(TITLES), 1e6 * whole / 500]
 

@@ -19,7 +19,7 @@ from benchmarks.speed_plot import speed_plot
 from runtime import DeviceError, Extractor
 from runtime.catalogue.product import Product
 from runtime.evaluation.scoring import micro
-from runtime.streaming import available_cores
+from runtime.pipeline.streaming import available_cores
 from runtime.tabulating import format_table
 from train.recipe import PRESETS
 

@@ -7,10 +7,10 @@ import torch
 
 from benchmarks.running import imported_model, read_questions, score_answers
 from runtime import Extractor
-from runtime.engine import Engine
+from runtime.pipeline.engine import Engine
 from runtime.tabulating import format_table
-from train.encoder import load_for_questions, load_words
-from train.readers.pair import PairNetwork
+from train.models.encoder import load_for_questions, load_words
+from train.models.pair import PairNetwork
 
 
 def main() -> None:
@@ -27,9 +27,9 @@ def main() -> None:
     rows = [["exported", len(questions), *score_answers(questions, extractor.answer_many(pairs))]]
 
     encoder, head = load_for_questions(given.name, *load_words(given.name))
-    network = PairNetwork(encoder, extractor.lexicon).eval()
+    network = PairNetwork(encoder, extractor.assets).eval()
     network.adopt(head)
-    original = Extractor(Engine(extractor.lexicon, network, extractor.engine.decoding))
+    original = Extractor(Engine(extractor.assets, network, extractor.engine.decoding))
     answers = []
     for first in range(0, len(pairs), 500):
         jobs = [original.question_job(*pair) for pair in pairs[first : first + 500]]

@@ -10,11 +10,11 @@ import pytest
 from export.demo.sample import sample_products
 from export.recording import Recording
 from runtime import Extractor
-from runtime.decoding import decode, to_span
-from runtime.folder import Folder
-from runtime.readers import READERS
-from runtime.readers.base import Ask
-from runtime.sessions import open_sessions
+from runtime.pipeline.spans import decode, to_span
+from runtime.model.folder import Folder
+from runtime.model.readers import READERS
+from runtime.model.readers.base import ReaderInput
+from runtime.model.sessions import open_sessions
 
 ATTRIBUTES = 10
 
@@ -27,17 +27,17 @@ def texts(request, benchmark):
 
 @pytest.fixture
 def stages(timed_model, texts):
-    """The lexicon, the decoding values, the graph runs and the readings of the texts, with queries cached."""
+    """The assets, the decoding values, the graph runs and the readings of the texts, with queries cached."""
     folder = Folder.open(timed_model, "model folder")
-    lexicon, reader = folder.lexicon(), READERS[folder.manifest.settings.reader]
+    assets, reader = folder.assets(), READERS[folder.manifest.config.reader]
     sessions = open_sessions(reader.graph_names, folder.verified_path, "auto")
     graphs = Recording(sessions)
-    read = reader(lexicon, graphs).read
-    asks = [Ask(lexicon.windows(text), lexicon.schema.attributes[:ATTRIBUTES]) for text in texts]
+    read = reader(assets, graphs).read
+    asks = [ReaderInput(assets.windows(text), assets.schema.attributes[:ATTRIBUTES]) for text in texts]
     list(read(asks))
     graphs.runs.clear()
     readings = list(read(asks))
-    return lexicon, folder.manifest.decoding, [partial(sessions.run, *run) for run in graphs.runs], readings
+    return assets, folder.manifest.decoding, [partial(sessions.run, *run) for run in graphs.runs], readings
 
 
 def test_whole(benchmark, timed_model, texts):
@@ -51,8 +51,8 @@ def test_whole(benchmark, timed_model, texts):
 
 
 def test_tokenising(benchmark, stages, texts):
-    lexicon = stages[0]
-    assert all(benchmark(lambda: [lexicon.windows(text) for text in texts]))
+    assets = stages[0]
+    assert all(benchmark(lambda: [assets.windows(text) for text in texts]))
 
 
 def test_graph(benchmark, stages):
@@ -62,10 +62,10 @@ def test_graph(benchmark, stages):
 
 
 def test_decoding(benchmark, stages):
-    lexicon, decoding, _, readings = stages
+    assets, decoding, _, readings = stages
 
     def spans():
-        found = decode(readings, decoding, lexicon.settings.longest_span)
-        return [to_span(best, attribute, lexicon.knowledge, decoding) for (_, attribute), (best, *_) in found.items()]
+        found = decode(readings, decoding, assets.config.longest_span)
+        return [to_span(best, attribute, assets.knowledge, decoding) for (_, attribute), (best, *_) in found.items()]
 
     assert all(span.text for span in benchmark(spans))

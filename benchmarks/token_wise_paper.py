@@ -18,11 +18,11 @@ from export.rules import Rules
 from runtime.catalogue.question import Question
 from runtime.evaluation.significance import mcnemar
 from runtime.evaluation.squad import Mark, score_marks
-from runtime.evaluation.tuning import Cell, HeldOutRow, Trial, tune
+from train.tuning import Cell, DevRow, DevRun, tune
 from runtime.tabulating import format_table
 from train.checkpoint import Checkpoint
-from train.cpu_attention import lighten_attention
-from train.fitting import precision
+from train.models.cpu_attention import lighten_attention
+from train.trainer import precision
 
 PLAIN, DT = "plain", "DT"
 SYSTEMS = {
@@ -80,9 +80,9 @@ def mark_system(name: str, folder: Path, test: Sequence[Question]) -> dict[str, 
     checkpoint, accelerator = Checkpoint.load(folder), Accelerator(mixed_precision=precision())
     network = checkpoint.network.to(accelerator.device)
     lighten_attention(network.encoder)
-    rows = [HeldOutRow(question.context, (Cell(question.question, question.gold, 1.0),)) for question in test]
+    rows = [DevRow(question.context, (Cell(question.question, question.gold, 1.0),)) for question in test]
     with accelerator.autocast():
-        dev, trial = (Trial(network.lexicon, network, own) for own in (checkpoint.held_out.rows, rows))
+        dev, run = (DevRun(network.assets, network, own) for own in (checkpoint.held_out.rows, rows))
     variants = {name: Rules()} | (ABLATIONS if name == DT else {})
     decodings = {
         own: tune(dev, rules.apply(checkpoint.decoding))
@@ -91,8 +91,8 @@ def mark_system(name: str, folder: Path, test: Sequence[Question]) -> dict[str, 
     }
     return {
         own: (
-            trial.marks(decoding),
-            [it for it in trial.marks(Rules(no_answer="never").apply(decoding)) if it.answerable],
+            run.marks(decoding),
+            [it for it in run.marks(Rules(no_answer="never").apply(decoding)) if it.answerable],
         )
         for own, decoding in decodings.items()
     }

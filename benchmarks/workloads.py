@@ -12,11 +12,11 @@ from runtime import Extractor
 from runtime.tabulating import format_table
 from runtime.text.document import Text
 from train.command import quieten_transformers
-from train.course import Course, make_lexicon
-from train.dataset import build_dataset
-from train.encoder import load_pretrained
-from train.fitting import Fitting, Report
-from train.readers import NETWORKS
+from train.data.sampler import ProductSampler, product_assets
+from train.data.dataset import build_dataset
+from train.models.encoder import load_pretrained
+from train.trainer import Trainer, Report
+from train.models import NETWORKS
 from train.recipe import make_recipe
 
 COUNTS = (1, 10, 100, 1000)
@@ -26,7 +26,7 @@ _STEPS = 16
 def milliseconds(extractor: Extractor, texts: list[Text], count: int) -> float:
     """For each text. Attributes beyond the model's own have invented names."""
     names = [*extractor.attributes, *(f"feature {number}" for number in range(count))][:count]
-    is_pair = extractor.lexicon.settings.reader == "pair"
+    is_pair = extractor.assets.config.reader == "pair"
     if not is_pair:
         extractor.extract("This fills the cache of queries.", names)
     started = time.process_time()
@@ -37,8 +37,8 @@ def milliseconds(extractor: Extractor, texts: list[Text], count: int) -> float:
 def training(data: Path, reader: str) -> list[str | float]:
     recipe, dataset = make_recipe(reader=reader), build_dataset(read_training(data, "oa-mine"))
     pretrained = load_pretrained(recipe.encoder)
-    network = NETWORKS[recipe.reader](pretrained.encoder, make_lexicon(dataset, pretrained, recipe))
-    course, times = Course(dataset, network, recipe), []
+    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+    sampler, times = ProductSampler(dataset, network, recipe), []
 
     def note(_: Report) -> None:
         times.append(time.process_time())
@@ -46,10 +46,10 @@ def training(data: Path, reader: str) -> list[str | float]:
             raise StopIteration
 
     try:
-        Fitting(network, course, recipe, None).run(note)
+        Trainer(network, sampler, recipe, None).run(note)
     except StopIteration:
         step = (times[-1] - times[0]) / _STEPS
-    return [reader, 1000 * step, len(dataset.train) / len(course.batches(0)) / step]
+    return [reader, 1000 * step, len(dataset.train) / len(sampler.batches(0)) / step]
 
 
 def main() -> None:

@@ -9,8 +9,8 @@ cdef inline bint is_edge(unsigned char boundary) noexcept nogil:
     """Whether a value may begin or end at this boundary."""
     return boundary == CASE_BOUNDARY or boundary == WORD_BOUNDARY
 
-# The columns of a token table.
-cdef enum:
+# The columns of a token table. Python imports them from `runtime._words`.
+cpdef enum:
     START = 0
     END = 1
     EDGES = 2

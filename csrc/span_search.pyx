@@ -96,21 +96,21 @@ def search_spans(
     const float[:, :, ::1] logits,
     const long long[::1] sources,
     const unsigned char[:, ::1] edges,
-    const double[::1] handicaps,
+    const double[::1] penalties,
     *,
     double alpha,
     bint likelihood,
     double tau,
     bint plain_rule,
     Py_ssize_t longest,
-    Py_ssize_t most,
+    Py_ssize_t top_k,
 ):
-    """Find up to `most` spans that do not overlap in each row that passes the no-answer rule.
+    """Find up to `top_k` spans that do not overlap in each row that passes the no-answer rule.
 
     logits     (rows, positions, 3)   start, end and inside; position 0 stands for "no answer"
     sources    (rows,)                the window that each row read
     edges      (windows, positions)   `Edge` bits, with WALL on padding
-    handicaps  (windows,)             taken off the text's side of the no-answer rule, as a logit
+    penalties  (windows,)             taken off the text's side of the no-answer rule, as a logit
 
     A span scores s_i + e_j + alpha · mean(b_i … b_j). With `likelihood` it scores P(i, j) instead, which is
     s_i + e_j + sum(b_i … b_j) / n less a term that all spans of a window of n positions share.
@@ -123,42 +123,42 @@ def search_spans(
     cdef Py_ssize_t row, k, _, count = 0, rows = logits.shape[0], size = logits.shape[1]
     if logits.shape[2] != 3 or size < 1 or sources.shape[0] != rows or edges.shape[1] != size:
         raise ValueError("The logits, sources and edges differ in shape.")
-    if handicaps.shape[0] != edges.shape[0]:
-        raise ValueError("Each window needs one handicap.")
-    if longest < 1 or most < 1:
-        raise ValueError("longest and most must be at least 1.")
+    if penalties.shape[0] != edges.shape[0]:
+        raise ValueError("Each window needs one penalty.")
+    if longest < 1 or top_k < 1:
+        raise ValueError("longest and top_k must be at least 1.")
     for row in range(rows):
         if not 0 <= sources[row] < edges.shape[0]:
             raise ValueError(f"Row {row} reads the window {sources[row]}, which is not in the batch.")
     longest = min(longest, size)
-    most = min(most, size)
+    top_k = min(top_k, size)
     if likelihood:
         alpha = 0
 
-    table = np.empty((rows * most, COLUMNS))
+    table = np.empty((rows * top_k, COLUMNS))
     cdef double[:, ::1] found = table
     cdef unsigned char[::1] free = bytearray(size)
     cdef float[::1] copy = np.empty(3 * size, dtype=np.float32)
     cdef float* at = &copy[0]
-    cdef double handicap, beta = 0, margin = 0
+    cdef double penalty, beta = 0, margin = 0
     cdef Best best
     with nogil:
         for row in range(rows):
             memcpy(at, &logits[row, 0, 0], 3 * size * sizeof(float))
             if not is_sound(at):
                 continue
-            handicap = handicaps[sources[row]]
+            penalty = penalties[sources[row]]
             for k in range(1, size):
                 free[k] = edges[sources[row], k] if is_sound(at + 3 * k) else WALL
             pool_numbers(at, &free[0], size)
             if likelihood:
                 beta = 1.0 / count_free(&free[0], size)
-            for _ in range(most):
+            for _ in range(top_k):
                 if plain_rule:
                     best = best_span(at, &free[0], size, 0, 0, longest)
-                    margin = best.score - handicap - at[S] - at[E]
+                    margin = best.score - penalty - at[S] - at[E]
                 else:
-                    margin = sigmoid(peak(at, &free[0], size, B) - handicap) - sigmoid(at[B])
+                    margin = sigmoid(peak(at, &free[0], size, B) - penalty) - sigmoid(at[B])
                 if not margin > tau:
                     break
                 best = best_span(at, &free[0], size, alpha, beta, longest)

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -14,10 +15,11 @@ from export.rules import OWN_RULES, NoAnswer, Rules, SpanScore
 from runtime.catalogue.values import read_values
 from runtime.commands import shell
 from runtime.errors import ModelError
-from runtime.folder import MANIFEST
-from runtime.sessions import import_onnxruntime
+from runtime.model.folder import MANIFEST
+from runtime.model.sessions import import_onnxruntime
 from train.command import quieten_transformers
 
+_show = partial(print, flush=True)
 # "owner/model", or one of the hub's old names with no owner, which all have hyphens.
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+|\w[\w.]*(-[\w.]+)+")
 
@@ -73,23 +75,15 @@ def export_with_report(
 ) -> None:
     with _quiet_libraries():
         from export.calibration import MIN_ANSWERS
-        from export.exporting import Comparison, export
+        from export.exporting import export
         from train.checkpoint import Checkpoint
 
-        def show(comparison: Comparison) -> None:
-            print(
-                f"{comparison.precision}: {comparison.agreement:.1f}% agreement with PyTorch; dev F1 "
-                f"{comparison.exported_f1:.2f}, PyTorch {comparison.pytorch_f1:.2f}"
-                f"{'' if comparison.acceptable else '. Too far off.'}",
-                flush=True,
-            )
-
-        exported = export(Checkpoint.load(checkpoint), out, values, show, rules)
-    threshold = f"tau {exported.decoding.tau:g}" if exported.decoding.abstains else "and it always answers"
-    print(f"Tuned on the exported graph: alpha {exported.decoding.alpha:g}, {threshold}.")
-    if exported.calibration_answers < MIN_ANSWERS:
+        decoding, answers = export(Checkpoint.load(checkpoint), out, values, rules, _show)
+    threshold = f"tau {decoding.tau:g}" if decoding.abstains else "and it always answers"
+    print(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
+    if answers < MIN_ANSWERS:
         print(
-            f"Too little data to calibrate: {exported.calibration_answers} held-out answers, and it takes "
+            f"Too little data to calibrate: {answers} held-out answers, and it takes "
             f"{MIN_ANSWERS}. Confidences rank the answers, but do not read them as probabilities."
         )
     print(f"Wrote {out}.")
@@ -97,15 +91,9 @@ def export_with_report(
 
 def _import_with_report(name: str, out: Path, values: Mapping[str, Iterable[str]], rules: Rules) -> None:
     with _quiet_libraries():
-        from export.importing.importing import Deviation, import_model
+        from export.importing.importing import import_model
 
-        def show(deviation: Deviation) -> None:
-            verdict = "" if deviation.acceptable else " Too far off."
-            print(
-                f"{deviation.precision}: logits {deviation.logit_error:.2f} from the original's.{verdict}", flush=True
-            )
-
-        decoding = import_model(name, out, values, rules, show)
+        decoding = import_model(name, out, values, rules, _show)
     if decoding.abstains:
         print('It can say "no answer". To make it always answer, export with --no-answer never.')
     else:

@@ -2,90 +2,66 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from export.calibration import calibrate
-from export.cpu_ladder import cpu_ladder
 from export.graphs import export_graphs
-from export.recording import Recording
-from export.rules import OWN_RULES, Rules
-from runtime.decoding import Decoding
-from runtime.errors import ModelError
-from runtime.evaluation.tuning import Trial, tune
-from runtime.folder import check_destination, write_folder
+from export.quantization.search import choose_precision, graph_variants
+from export.recording import RecordingSessions
+from export.rules import Rules
+from runtime.model.configuration import Decoding
+from runtime.model.folder import check_destination, write_folder
+from runtime.model.sessions import Sessions
 from train.checkpoint import Checkpoint
+from train.models.base import TorchSessions
+from train.tuning import DevRun, tune
 
 MAX_F1_LOSS = 0.5
 MIN_AGREEMENT = 97.0
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """An exported graph against PyTorch on the held-out rows, in percent."""
-
-    precision: str
-    agreement: float
-    """The same answer, among the cells that either answers."""
-    pytorch_f1: float
-    exported_f1: float
-
-    @property
-    def acceptable(self) -> bool:
-        return self.agreement >= MIN_AGREEMENT and self.pytorch_f1 - self.exported_f1 <= MAX_F1_LOSS
-
-
-@dataclass(frozen=True)
-class Exported:
-    comparison: Comparison
-    decoding: Decoding
-    calibration_answers: int
-
-
 def export(
-    checkpoint: Checkpoint,
-    out: Path,
-    values: Mapping[str, Iterable[str]],
-    report: Callable[[Comparison], None],
-    rules: Rules = OWN_RULES,
-) -> Exported:
-    """Write a model folder whose CPU graph is the most quantised one that answers like PyTorch."""
+    checkpoint: Checkpoint, out: Path, values: Mapping[str, Iterable[str]], rules: Rules, report: Callable[[str], None]
+) -> tuple[Decoding, int]:
+    """Write a model folder. Return its decoding, and the number of answers that it was calibrated on."""
     check_destination(out, "model folder")
-    network, rows = checkpoint.network, checkpoint.held_out.rows
-    lexicon = network.lexicon
-    final_lexicon = lexicon.with_values(checkpoint.held_out.values).with_values(values)
+    network, assets, rows = checkpoint.network, checkpoint.network.assets, checkpoint.held_out.rows
+    final_assets = assets.with_values(checkpoint.held_out.values).with_values(values)
     default = rules.apply(checkpoint.decoding)
-    recording = Recording(network)
-    reference = Trial(lexicon, recording, rows)
-    for rung in cpu_ladder(export_graphs(network), recording.runs):
-        trial = Trial(lexicon, rung.sessions, rows)
-        decoding = tune(trial, default)
-        if lexicon.settings.questions and rules.no_answer is None:
-            decoding = _better_rule(trial, decoding)
-        comparison = compare(rung.precision, reference, trial, decoding)
-        report(comparison)
-        if comparison.acceptable:
-            break
-    else:
-        raise ModelError("Even in fp32 the exported graph does not answer like PyTorch, so nothing was written.")
-    decoding, answers = calibrate(trial, decoding)
-    write_folder(out, "model folder", final_lexicon, decoding, rung.files)
-    return Exported(comparison, decoding, answers)
+    recording = RecordingSessions(TorchSessions(network))
+    reference = DevRun(assets, recording, rows)
+
+    @lru_cache(1)
+    def tuned(sessions: Sessions) -> tuple[DevRun, Decoding]:
+        run = DevRun(assets, sessions, rows)
+        decoding = tune(run, default)
+        may_swap = assets.config.reader == "questions" and rules.no_answer is None
+        return run, _better_rule(run, decoding) if may_swap else decoding
+
+    variants = graph_variants(export_graphs(network), recording.runs)
+    chosen = choose_precision(variants, lambda sessions: compare(reference, *tuned(sessions)), report)
+    decoding, answers = calibrate(*tuned(chosen.sessions))
+    write_folder(out, "model folder", final_assets, decoding, chosen.files)
+    return decoding, answers
 
 
-def _better_rule(trial: Trial, tuned: Decoding) -> Decoding:
+def _better_rule(run: DevRun, tuned: Decoding) -> Decoding:
     """After a short run from a QA checkpoint, the plain rule that it came with can be well ahead of the new one."""
     if tuned.plain_rule or not tuned.abstains:
         return tuned
-    plain = tune(trial, replace(tuned, plain_rule=True, tau=0.0))
-    standard_error = 0.5 / math.sqrt(len(trial.cells))
-    return plain if trial.merit(plain) > trial.merit(tuned) + standard_error else tuned
+    plain = tune(run, replace(tuned, plain_rule=True, tau=0.0))
+    standard_error = 0.5 / math.sqrt(len(run.cells))
+    return plain if run.objective(plain) > run.objective(tuned) + standard_error else tuned
 
 
-def compare(precision: str, reference: Trial, trial: Trial, decoding: Decoding) -> Comparison:
-    theirs, ours = ([span and span.text for span in each.answers(decoding)] for each in (reference, trial))
+def compare(reference: DevRun, run: DevRun, decoding: Decoding) -> tuple[bool, str]:
+    """Agreement is the share of the same answers, among the cells that either one answers."""
+    theirs, ours = ([span and span.text for _, span in each.answers(decoding)] for each in (reference, run))
     same = [one == other for one, other in zip(theirs, ours, strict=True) if one or other]
     agreement = 100 * sum(same) / len(same) if same else 100.0
-    return Comparison(precision, agreement, reference.f1(decoding), trial.f1(decoding))
+    before, after = reference.f1(decoding), run.f1(decoding)
+    figures = f"{agreement:.1f}% agreement with PyTorch; dev F1 {after:.2f}, PyTorch {before:.2f}"
+    return agreement >= MIN_AGREEMENT and before - after <= MAX_F1_LOSS, figures

@@ -14,16 +14,17 @@ from torch import Tensor, nn
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import bidirectional_mask_function
 
-from export.recording import Recording
+from export.recording import RecordingSessions
 from runtime.errors import ModelError
-from runtime.readers import READERS
-from runtime.readers.base import Ask, Feeds
-from train.readers import Network
+from runtime.model.readers import READERS
+from runtime.model.sessions import Feeds
+from train.models import Network
+from train.models.base import TorchSessions
 
 _ATTENTION = "ave_onnx"
 _OPSET = 18
 _CONTRIB = "com.microsoft"
-_MOST_WEIGHTS = 500_000_000
+_MAX_WEIGHTS = 500_000_000
 # The leading dimensions of each feed. The others are fixed.
 _AXES = {
     "ids": ("texts", "tokens"),
@@ -42,8 +43,8 @@ _AXES = {
 
 def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
     """Each of the network's graphs in fp32."""
-    if (weights := sum(weight.numel() for weight in network.parameters())) > _MOST_WEIGHTS:
-        raise ModelError(f"The model has {weights:,} weights, and an ONNX file holds at most {_MOST_WEIGHTS:,}.")
+    if (weights := sum(weight.numel() for weight in network.parameters())) > _MAX_WEIGHTS:
+        raise ModelError(f"The model has {weights:,} weights, and an ONNX file holds at most {_MAX_WEIGHTS:,}.")
     samples = _sample_feeds(network)
     AttentionInterface.register(_ATTENTION, _fused_attention)
     AttentionMaskInterface.register(_ATTENTION, _key_lengths)
@@ -59,9 +60,9 @@ def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
 
 def _sample_feeds(network: Network) -> dict[str, Feeds]:
     """What the runtime's own reader feeds each graph."""
-    lexicon, recording = network.lexicon, Recording(network)
-    asks = [Ask(lexicon.windows(text), ["a", "b", "c"]) for text in ("a b c d e", "a b c d e f g h i")]
-    list(READERS[lexicon.settings.reader](lexicon, recording).read(asks))
+    recording = RecordingSessions(TorchSessions(network))
+    reader = READERS[network.assets.config.reader](network.assets, recording)
+    list(reader.read([reader.prepare_attributes(text, "abc") for text in ("a b c d e", "a b c d e f g h i")]))
     return dict(recording.runs)
 
 

@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
-from runtime.decoding import Decoding
 from runtime.errors import InputError
+from runtime.model.configuration import Decoding
 
 SpanScore: TypeAlias = Literal["dt", "plain", "likelihood"]
 NoAnswer: TypeAlias = Literal["dt", "plain", "never"]

@@ -4,6 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 SHAPES: int
+START: int
+END: int
+EDGES: int
+SHAPE: int
 
 class Edge(IntEnum):
     OPENS = 1

@@ -14,7 +14,7 @@ from runtime import Extractor
 from tests.encoders import save_encoder
 from tests.questions import squad_json
 from train import command as train_command
-from train.dataset import STARTER
+from train.data.dataset import STARTER
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")

@@ -9,16 +9,17 @@ import msgspec
 import safetensors.torch
 from transformers import AutoConfig, AutoModel
 
-from runtime.decoding import Decoding
 from runtime.errors import ModelError
-from runtime.evaluation.tuning import HeldOutRow
-from runtime.folder import Folder, write_folder
-from train.encoder import without_pooler
-from train.readers import NETWORKS, Network
+from runtime.model.configuration import Decoding
+from runtime.model.folder import Folder, write_folder
+from runtime.values.labels import UNKNOWN, Label
+from train.data.dev_rows import DevCell, DevRow
+from train.models import NETWORKS, Network
+from train.models.encoder import without_pooler
 
 
 class HeldOut(msgspec.Struct, frozen=True):
-    rows: list[HeldOutRow]
+    rows: list[DevRow]
     values: dict[str, list[str]]
     """The catalogue's values that only these rows have. They join the knowledge once tuning is over."""
 
@@ -36,16 +37,28 @@ class Checkpoint:
             "weights.safetensors": safetensors.torch.save(weights),
             "held-out.json": msgspec.json.encode(self.held_out),
         }
-        write_folder(path, "checkpoint", self.network.lexicon, self.decoding, files)
+        write_folder(path, "checkpoint", self.network.assets, self.decoding, files)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         folder = Folder.open(path, "checkpoint")
-        lexicon = folder.lexicon()
+        assets = folder.assets()
         try:
             encoder = AutoModel.from_config(AutoConfig.for_model(**json.loads(folder.read("encoder.json"))))
-            network = NETWORKS[lexicon.settings.reader](without_pooler(encoder), lexicon)
+            network = NETWORKS[assets.config.reader](without_pooler(encoder), assets)
             network.load_state_dict(safetensors.torch.load(folder.read("weights.safetensors")))
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"The installed transformers cannot rebuild the network in {path}: {error}") from error
-        return cls(network.eval(), folder.manifest.decoding, folder.decode("held-out.json", HeldOut))
+        return cls(network.eval(), folder.manifest.decoding, _held_out(folder))
+
+
+def _held_out(folder: Folder) -> HeldOut:
+    if folder.manifest.format_version > 2:
+        return folder.decode("held-out.json", HeldOut)
+    # Up to version 2, a label is the list of its values, or null if it is unknown.
+    old = folder.decode("held-out.json", dict)
+    rows = []
+    for row in old["rows"]:
+        cells = (DevCell(name, UNKNOWN if gold is None else Label.of(*gold), rate) for name, gold, rate in row["cells"])
+        rows.append(DevRow(row["text"], tuple(cells)))
+    return HeldOut(rows, old["values"])

@@ -16,11 +16,11 @@ from runtime.catalogue.reading import read_catalogue
 from runtime.commands import shell
 from runtime.commands.shell import say
 from runtime.errors import DataError
-from runtime.lexicon import ReaderName, SyntaxForm
-from train.dataset import Dataset, build_dataset
-from train.questions.dataset import QuestionSet, build_question_set
+from runtime.model.configuration import SyntaxForm
+from train.data.dataset import Dataset, build_dataset
+from train.data.questions import QuestionSet, build_question_set
+from train.data.summary import summarise
 from train.recipe import PRESETS, Recipe, make_recipe
-from train.summary import summarise
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     shell.add_column_options(parser)
     add("--preset", choices=PRESETS, default="fast", help="default: fast")
     add("--encoder", metavar="NAME", help="a BERT-like Hugging Face model or QA checkpoint, by name or folder")
-    add("--reader", choices=get_args(ReaderName), help=f"default: {Recipe.reader}")
+    add("--reader", choices=["once", "pair"], help=f"default: {Recipe.reader}")
     add("--seed", type=int, default=0, metavar="N")
     add("--epochs", type=shell.positive, metavar="N", help="default: by the size of the data")
     add("--learning-rate", type=shell.probability, metavar="R", help="the encoder's (default: the preset's)")
@@ -92,7 +92,7 @@ def _leads() -> bool:
 
 def train_with_progress(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path) -> None:
     quieten_transformers()
-    from train.fitting import Report
+    from train.trainer import Report
     from train.training import train
 
     print(f"\nTraining the {recipe.reader} reader on {recipe.encoder}.", flush=True)

@@ -1,10 +1,10 @@
-"""The choices that make a training run, and the presets."""
+"""Every hyperparameter of a training run, and the presets."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 from runtime.errors import InputError
-from runtime.lexicon import ReaderName, SyntaxForm
+from runtime.model.configuration import ReaderName, SyntaxForm
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,8 @@ class Recipe:
     knowledge: bool = True
     knowledge_dropout: float = 0.2
     token_mixing: bool = True
+    mixed_share: float = 0.25
+    """The share of the `once` reader's rows that token mixing repeats."""
     dt_loss: bool = True
     inside_weight: float = 2.0
     """λb. The start and end losses weigh 1/3 each."""
@@ -28,24 +30,45 @@ class Recipe:
     swap_rate: float = 0.5
     listed_rate: float = 0.12
     erase_rate: float = 0.03
+    erase_rate_without_absent: float = 0.2
+    """Where under `min_absent_share` of the cells are blank or absent, only erasing gives examples of "no value"."""
+    min_absent_share: float = 0.1
     filler_rate: float = 0.04
     recase_rate: float = 0.04
     statement_rate: float = 0.06
     renumber_rate: float = 0.05
     distractor_rate: float = 0.33
     junk_rate: float = 0.06
+    hard_negative_copies: int = 3
+    swapped_share: float = 0.5
+    invented_share: float = 0.6
+    """Of a product's values, how many a swap replaces; and of those, how many a listed example invents."""
+    list_coverage: float = 0.8
+    list_only_rate: float = 0.3
+    """In a listed example, how complete the lists are; and how often there are no counts beside them."""
+
+    # Blanks
     blanks: int = 16
     """The most blank attributes asked of a product."""
     blank_weight: float = 0.4
     """Scales the fill rates. In full, a network that knows its texts by heart learns their blanks as absent."""
+    blank_competition: float = 0.9
+    share_prior: float = 1.5
+    """For a full catalogue. Blanks hide the times that a value was not the attribute's, so with them it falls."""
 
-    # Fitting
+    # Optimisation
     epochs: int | None = None
-    """None chooses by the size of the data: see `Course.epochs`."""
+    """None takes `usual_epochs` for `usual_products`, more for fewer products, and fewer for more."""
     usual_epochs: int = 14
+    usual_products: int = 1200
+    min_steps_per_epoch: int = 20
     batch_tokens: int = 480
     learning_rate: float = 1.5e-4
     head_learning_rate: float = 2e-3
+    warmup_share: float = 0.08
+    max_gradient_norm: float = 1.0
+    query_refresh_steps: int = 16
+    """How long the `once` reader keeps an encoded query. A run can be saved only where it keeps none."""
 
 
 PRESETS = {
@@ -64,7 +87,7 @@ _PAIR: dict[str, Any] = {
 }
 QUESTION_TOKENS = 128
 _QUESTIONS: dict[str, Any] = _PAIR | {
-    "reader": "pair",
+    "reader": "questions",
     "query_tokens": QUESTION_TOKENS,
     "usual_epochs": 3,
     "head_learning_rate": 5e-4,
@@ -80,7 +103,7 @@ def make_recipe(preset: str = "fast", *, questions: bool = False, **choices: Any
         if "syntax" in chosen:
             raise InputError("The syntax layer is for questions. Titles are not sentences that a parser can read.")
         return replace(PRESETS[preset], **{**(_PAIR if chosen.get("reader") == "pair" else {}), **chosen})
-    if chosen.get("reader") == "once":
+    if chosen.pop("reader", None) == "once":
         raise InputError("Questions need the pair reader.")
     gentle: dict[str, Any] = {"learning_rate": _GENTLE_RATE} if "encoder" in chosen or preset != "fast" else {}
     return replace(PRESETS[preset], **(_QUESTIONS | gentle | chosen))

@@ -9,21 +9,22 @@ from pathlib import Path
 import torch
 from msgspec.structs import replace
 
-from runtime.folder import check_destination
-from runtime.lexicon import Syntax
-from runtime.syntax import load_pipeline
+from runtime.model.configuration import PLAIN, Decoding, Syntax
+from runtime.model.folder import check_destination
+from runtime.model.readers.syntax import load_pipeline
 from train.checkpoint import Checkpoint, HeldOut
-from train.counting import new_values
-from train.course import Course, make_lexicon
-from train.dataset import Dataset
-from train.encoder import load_for_questions, load_pretrained, load_words
-from train.fitting import Fitting, Report, default_decoding
-from train.questions.course import QuestionCourse
-from train.questions.dataset import QuestionSet
-from train.questions.lexicon import question_lexicon
-from train.readers import NETWORKS, Network
-from train.readers.pair import PairNetwork
+from train.data.counting import new_values
+from train.data.dataset import Dataset
+from train.data.questions import QuestionSet
+from train.data.sampler import ProductSampler, QuestionSampler, Sampler
+from train.models import NETWORKS, Network
+from train.models.assets import product_assets, question_assets
+from train.models.encoder import load_for_questions, load_pretrained, load_words
+from train.models.pair import QuestionNetwork
 from train.recipe import Recipe
+from train.trainer import Report, Trainer
+
+_SetUp = tuple[Network, Sampler, Decoding, dict[str, list[str]]]
 
 
 def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Callable[[Report], None]) -> float:
@@ -31,32 +32,35 @@ def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Cal
     dataset.check_size()
     check_destination(out, "checkpoint")
     torch.manual_seed(recipe.seed)
-    decoding, values = default_decoding(recipe), {}
-    network: Network
-    course: Course | QuestionCourse
-    if isinstance(dataset, QuestionSet):
-        network = _question_network(recipe)
-        course = QuestionCourse(dataset, network, recipe)
-        decoding = replace(decoding, abstains=dataset.answerable < len(dataset.train))
-        state_file = _state_file([*(item.cells for item in dataset.train), *dataset.dev], recipe, out)
-    else:
-        pretrained = load_pretrained(recipe.encoder)
-        network = NETWORKS[recipe.reader](pretrained.encoder, make_lexicon(dataset, pretrained, recipe))
-        course = Course(dataset, network, recipe)
-        # A dev file that the user gave stays out of the model for good, so that it can be scored later.
-        if not dataset.dev_was_given:
-            values = new_values([item.product for item in dataset.dev], dataset.knowledge)
-        products = [item.product for item in (*dataset.train, *dataset.dev)]
-        state_file = _state_file([len(dataset.dev), *products], recipe, out)
-    fitting = Fitting(network, course, recipe, state_file, decoding)
-    f1 = fitting.run(report)
-    if fitting.leads:
-        Checkpoint(network, decoding, HeldOut(course.held_out, values)).save(out)
+    decoding = Decoding() if recipe.dt_loss else PLAIN
+    set_up = (
+        _for_questions(dataset, recipe, decoding)
+        if isinstance(dataset, QuestionSet)
+        else _for_products(dataset, recipe, decoding)
+    )
+    network, sampler, decoding, values = set_up
+    state_file = _state_file([*((it.product, it.labels) for it in dataset.train), *sampler.dev_rows], recipe, out)
+    trainer = Trainer(network, sampler, recipe, decoding, state_file)
+    f1 = trainer.run(report)
+    if trainer.leads:
+        Checkpoint(network, decoding, HeldOut(sampler.dev_rows, values)).save(out)
         shutil.rmtree(state_file.parent, ignore_errors=True)
     return f1
 
 
-def _question_network(recipe: Recipe) -> PairNetwork:
+def _for_products(dataset: Dataset, recipe: Recipe, decoding: Decoding) -> _SetUp:
+    pretrained = load_pretrained(recipe.encoder)
+    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+    labelled = [item for item in dataset.train if item.labels]
+    asked = sum(len(dataset.schema.attributes_of(item.product.category)) for item in labelled)
+    filled_share = sum(len(item.labels) for item in labelled) / max(asked, 1)
+    decoding = replace(decoding, share_prior=recipe.share_prior * filled_share**2)
+    # A dev file that the user gave stays out of the model for good, so that it can be scored later.
+    values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
+    return network, ProductSampler(dataset, network.assets, recipe, network.split), decoding, values
+
+
+def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> _SetUp:
     syntax = None
     if recipe.syntax:
         # A parser in a folder must be found from any working directory.
@@ -64,10 +68,11 @@ def _question_network(recipe: Recipe) -> PairNetwork:
         syntax = Syntax(recipe.syntax, parser, tuple(load_pipeline(parser).get_pipe("parser").labels))
     words, config = load_words(recipe.encoder)
     encoder, head = load_for_questions(recipe.encoder, words, config)
-    network = PairNetwork(encoder, question_lexicon(words, config, recipe.query_tokens, syntax))
+    network = QuestionNetwork(encoder, question_assets(words, config, recipe.query_tokens, syntax))
     if head:
         network.adopt(head)
-    return network
+    decoding = replace(decoding, abstains=dataset.answerable < len(dataset.train))
+    return network, QuestionSampler(dataset, network.assets, recipe, network.split), decoding, {}
 
 
 def _state_file(examples: Iterable[object], recipe: Recipe, out: Path) -> Path:

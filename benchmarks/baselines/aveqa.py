@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
-from runtime.lexicon import Lexicon
-from train.readers.pair import PairGraph, PairNetwork
+from runtime.model.assets import Assets
+from train.models.pair import PairGraph, PairNetwork
 from train.recipe import Recipe
-from train.targets import Lesson, Target
+from train.data.examples import Example, Target
 
 _MASKED_SHARE = 0.15
 _TEMPERATURE = 2.0
@@ -58,11 +58,11 @@ def _language_head(name: str, encoder: PreTrainedModel) -> nn.Module:
 
 
 class Aveqa(PairNetwork):
-    def __init__(self, encoder: PreTrainedModel, lexicon: Lexicon, name: str) -> None:
-        super().__init__(encoder, lexicon)
+    def __init__(self, encoder: PreTrainedModel, assets: Assets, name: str) -> None:
+        super().__init__(encoder, assets)
         self.graphs = nn.ModuleDict({"pair": AveqaGraph(encoder, name)})
 
-    def loss(self, logits: Tensor, rows: Sequence[tuple[Lesson, Target]], recipe: Recipe) -> Tensor:
+    def loss(self, logits: Tensor, rows: Sequence[tuple[Example, Target]], recipe: Recipe) -> Tensor:
         absent = torch.tensor([float(not target.values) for _, target in rows], device=logits.device)
         classifier = binary_cross_entropy_with_logits(logits[:, 0, 2].float(), absent)
         return super().loss(logits, rows, recipe) + _SIDE_WEIGHT * (classifier + self.graphs["pair"].distillation)

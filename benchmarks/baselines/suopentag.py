@@ -8,11 +8,11 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torchcrf import CRF
 from transformers import PreTrainedModel
 
-from runtime.lexicon import Lexicon
-from train.encoder import encode, length_mask
-from train.readers.pair import PairNetwork
+from runtime.model.assets import Assets
+from train.models.encoder import encode, length_mask
+from train.models.pair import PairNetwork
 from train.recipe import Recipe
-from train.targets import Lesson, Target
+from train.data.examples import Example, Target
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 _SURE = 10.0
@@ -65,14 +65,14 @@ class Tagger(nn.Module):
 
 
 class SUOpenTag(PairNetwork):
-    def __init__(self, encoder: PreTrainedModel, lexicon: Lexicon, name: str) -> None:
-        super().__init__(encoder, lexicon)
+    def __init__(self, encoder: PreTrainedModel, assets: Assets, name: str) -> None:
+        super().__init__(encoder, assets)
         self.graphs = nn.ModuleDict({"pair": Tagger(encoder)})
 
-    def loss(self, logits: Tensor, rows: Sequence[tuple[Lesson, Target]], recipe: Recipe) -> Tensor:
+    def loss(self, logits: Tensor, rows: Sequence[tuple[Example, Target]], recipe: Recipe) -> Tensor:
         tags = torch.full(logits.shape[:2], OUTSIDE, device=logits.device)
         for row, (_, target) in enumerate(rows):
             for first, last in (places[0] for places in target.values):
                 tags[row, first], tags[row, first + 1 : last + 1] = BEGIN, INSIDE
-        lengths = torch.tensor([1 + len(lesson.window.ids) for lesson, _ in rows], device=logits.device)
+        lengths = torch.tensor([1 + len(example.window.ids) for example, _ in rows], device=logits.device)
         return -self.graphs["pair"].crf(logits, tags, length_mask(lengths, logits.shape[1]), reduction="mean")

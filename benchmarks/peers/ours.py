@@ -36,14 +36,14 @@ def measure(task: str, model: str, items: list[Any], threads: int | None, device
 
 def _floor(extractor: Extractor, texts: list[str]) -> float:
     """The bare encoder graph on ready tokens, on the same threads and in the same batches as the product."""
-    from runtime.readers.base import batch_by_tokens
-    from runtime.readers.once import text_inputs
+    from runtime.model.readers.base import batch_by_tokens
+    from runtime.model.readers.once import text_inputs
 
-    sessions, lexicon = extractor.engine.sessions, extractor.lexicon
-    windows = [window for text in texts for window in lexicon.windows(text)]
+    sessions, assets = extractor.engine.sessions, extractor.assets
+    windows = [window for text in texts for window in assets.windows(text)]
     budget = 0 if extractor.device == "cpu" else sessions.batch_tokens
     batches = batch_by_tokens(windows, lambda window: len(window.ids) + 2, budget)
-    feeds = [text_inputs(batch, lexicon.tokenizer.special) for batch in batches]
+    feeds = [text_inputs(batch, assets.tokenizer.special) for batch in batches]
     session, threads = sessions.graphs["encoder"], extractor.threads
 
     def run(first: int) -> None:

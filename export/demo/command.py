@@ -10,12 +10,12 @@ from export.demo.sample import sample_products, unseen_titles
 from runtime import Extractor
 from runtime.catalogue.product import Product, schema_of
 from runtime.commands import shell
-from runtime.sessions import import_onnxruntime
+from runtime.model.sessions import import_onnxruntime
 from runtime.tabulating import Rows, format_table
 from train.command import train_with_progress
-from train.dataset import build_dataset
+from train.data.dataset import build_dataset
+from train.data.summary import summarise
 from train.recipe import make_recipe
-from train.summary import summarise
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -56,5 +56,5 @@ def _write_catalogue(products: Sequence[Product], path: Path) -> None:
         writer = csv.DictWriter(file, ["title", "category", *schema_of(products).attributes])
         writer.writeheader()
         for product in products:
-            cells = {name: "|".join(values) for name, values in product.labels.items()}
+            cells = {name: "|".join(label.values) for name, label in product.labels.items()}
             writer.writerow({"title": product.text, "category": product.category, **cells})

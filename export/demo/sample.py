@@ -7,6 +7,7 @@ from string import Formatter
 from typing import Any
 
 from runtime.catalogue.product import Product
+from runtime.values.labels import Label
 
 _BLANK_RATE = 0.2
 _TWO_COLOURS_RATE = 0.15
@@ -24,7 +25,7 @@ def sample_products(count: int = 600, seed: int = 0) -> list[Product]:
         sizes = {slot: 2 if slot == "Color" and random.random() < _TWO_COLOURS_RATE else 1 for slot in slots}
         drawn = {slot: tuple(random.sample(lists[slot], size)) for slot, size in sizes.items()}
         title = pattern.format_map({slot: random.choice(["/", " and "]).join(drawn[slot]) for slot in slots})
-        labels = {slot: drawn[slot] for slot in slots if slot.istitle() and random.random() > _BLANK_RATE}
+        labels = {slot: Label.of(*drawn[slot]) for slot in slots if slot.istitle() and random.random() > _BLANK_RATE}
         products.append(Product(random.choices([title, title.lower(), title.upper()], [18, 1, 1])[0], category, labels))
     return products
 

@@ -1,78 +1,66 @@
 """A whole import: the graph, the choice of precision, and the folder on disk."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
 from msgspec.structs import replace
 
-from export.cpu_ladder import GraphFiles, cpu_ladder
 from export.graphs import export_graphs, fuse
 from export.importing.optimum import find_graph, is_reduced, load_graph
 from export.importing.probes import learned_to_abstain, logit_error, probe_rows
-from export.recording import Recording
+from export.quantization.search import GraphFiles, choose_precision, graph_variants
+from export.recording import RecordingSessions
 from export.rules import Rules
-from runtime.decoding import PLAIN, Decoding
 from runtime.errors import ModelError
-from runtime.evaluation.tuning import Trial
-from runtime.folder import check_destination, write_folder
-from runtime.lexicon import Lexicon
-from runtime.readers.base import Graphs
-from runtime.sessions import DEVICES, graph_file, open_sessions
-from train.encoder import load_for_questions, load_words
-from train.questions.lexicon import question_lexicon
-from train.readers.pair import PairNetwork
+from runtime.model.assets import Assets
+from runtime.model.configuration import PLAIN, Decoding
+from runtime.model.folder import check_destination, write_folder
+from runtime.model.sessions import DEVICES, Sessions, graph_file, open_sessions
+from train.models.assets import question_assets
+from train.models.base import TorchSessions
+from train.models.encoder import load_for_questions, load_words
+from train.models.pair import QuestionNetwork
+from train.tuning import DevRun
 
 MAX_LOGIT_ERROR = 0.3
 
 
-@dataclass(frozen=True)
-class Deviation:
-    """A CPU graph against the original, on the built-in questions."""
-
-    precision: str
-    logit_error: float
-
-    @property
-    def acceptable(self) -> bool:
-        return self.logit_error <= MAX_LOGIT_ERROR
-
-
 def import_model(
-    name: str, out: Path, values: Mapping[str, Iterable[str]], rules: Rules, report: Callable[[Deviation], None]
+    name: str, out: Path, values: Mapping[str, Iterable[str]], rules: Rules, report: Callable[[str], None]
 ) -> Decoding:
     """Write the model folder of a hub name, a folder of PyTorch weights, or an ONNX folder from Optimum."""
     check_destination(out, "model folder")
     decoding = rules.apply(PLAIN)
-    lexicon, graph, original = _load(name)
-    final_lexicon = lexicon.with_values(values)
-    rows, recording = probe_rows(), Recording(original)
-    reference = Trial(lexicon, recording, rows)
+    assets, graph, original = _load(name)
+    final_assets = assets.with_values(values)
+    rows, recording = probe_rows(), RecordingSessions(original)
+    reference = DevRun(assets, recording, rows)
     if rules.no_answer is None:
         decoding = replace(decoding, abstains=learned_to_abstain(reference))
-    for rung in [_as_it_is(graph)] if is_reduced(graph) else cpu_ladder({"pair": graph}, recording.runs):
-        deviation = Deviation(rung.precision, logit_error(reference, Trial(lexicon, rung.sessions, rows)))
-        report(deviation)
-        if deviation.acceptable:
-            write_folder(out, "model folder", final_lexicon, decoding, rung.files)
-            return decoding
-    raise ModelError("Even in fp32 the exported graph does not answer like the original, so nothing was written.")
+
+    def compare(sessions: Sessions) -> tuple[bool, str]:
+        error = logit_error(reference, DevRun(assets, sessions, rows))
+        return error <= MAX_LOGIT_ERROR, f"logits {error:.2f} from the original's"
+
+    variants = [_as_it_is(graph)] if is_reduced(graph) else graph_variants({"pair": graph}, recording.runs)
+    write_folder(out, "model folder", final_assets, decoding, choose_precision(variants, compare, report).files)
+    return decoding
 
 
-def _load(name: str) -> tuple[Lexicon, onnx.ModelProto, Graphs]:
-    """The lexicon, the graph, and the original to compare with."""
+def _load(name: str) -> tuple[Assets, onnx.ModelProto, Sessions]:
+    """The assets, the graph, and the original to compare with."""
     words, config = load_words(name)
-    lexicon = question_lexicon(words, config)
+    assets = question_assets(words, config)
     if path := find_graph(Path(name)):
         graph = load_graph(path)
-        return lexicon, graph if is_reduced(graph) else fuse(graph), _as_it_is(graph).sessions
+        return assets, graph if is_reduced(graph) else fuse(graph), _as_it_is(graph).sessions
     encoder, head = load_for_questions(name, words, config)
     if head is None:
         raise ModelError(f"{name!r} was not trained to answer questions. To train it, pass it to ave-train --encoder.")
-    network = PairNetwork(encoder, lexicon).eval()
+    network = QuestionNetwork(encoder, assets).eval()
     network.adopt(head)
-    return lexicon, export_graphs(network)["pair"], network
+    return assets, export_graphs(network)["pair"], TorchSessions(network)
 
 
 def _as_it_is(graph: onnx.ModelProto) -> GraphFiles:

@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from runtime.errors import ModelError
-from train.encoder import loading
+from train.models.encoder import loading
 
 _QUANTISED = {
     "MatMulInteger",

@@ -6,36 +6,36 @@ from statistics import fmean
 
 import numpy as np
 
-from runtime.decoding import PLAIN
-from runtime.evaluation.tuning import Cell, HeldOutRow, Trial
+from runtime.model.configuration import PLAIN
+from runtime.values.labels import ABSENT, UNKNOWN
+from train.data.dev_rows import DevCell, DevRow
+from train.tuning import DevRun
 
 _ABSTAINING_SHARE = 0.25
 _LIKELIEST = 5
 
 
-def probe_rows() -> list[HeldOutRow]:
-    """An answerable question has no gold answer, like a blank."""
+def probe_rows() -> list[DevRow]:
+    """An answerable question has an unknown label."""
     passages = tomllib.loads((files("export.importing") / "probes.toml").read_text(encoding="utf-8"))["passages"]
     return [
-        HeldOutRow(passage["text"], (Cell(question, gold, 1.0),))
+        DevRow(passage["text"], (DevCell(question, label),))
         for passage in passages
-        for kind, gold in (("answerable", None), ("unanswerable", ()))
+        for kind, label in (("answerable", UNKNOWN), ("unanswerable", ABSENT))
         for question in passage[kind]
     ]
 
 
-def learned_to_abstain(trial: Trial) -> bool:
+def learned_to_abstain(run: DevRun) -> bool:
     """Whether it declines a fair share of the unanswerable questions, and more of them than of the others."""
-    declined = [
-        (cell.gold == (), not found) for (_, cell), found in zip(trial.cells, trial.candidates(PLAIN), strict=True)
-    ]
+    declined = [(cell.label == ABSENT, span is None) for cell, span in run.answers(PLAIN)]
     rightly, wrongly = (fmean(no for unanswerable, no in declined if unanswerable == kind) for kind in (True, False))
     return rightly - wrongly >= _ABSTAINING_SHARE
 
 
-def logit_error(reference: Trial, trial: Trial) -> float:
+def logit_error(reference: DevRun, run: DevRun) -> float:
     """How far the likeliest starts and ends move against each other: what makes an answer change."""
-    ours = _by_row(trial)
+    ours = _by_row(run)
     errors = []
     for key, theirs in _by_row(reference).items():
         likeliest = np.argsort(-theirs, axis=0)[:_LIKELIEST]
@@ -43,9 +43,9 @@ def logit_error(reference: Trial, trial: Trial) -> float:
     return float(np.mean(errors))
 
 
-def _by_row(trial: Trial) -> dict[object, np.ndarray]:
+def _by_row(run: DevRun) -> dict[object, np.ndarray]:
     return {
         (cell, window.extent): logits[: 1 + len(window.ids), :2]
-        for reading in trial.readings
-        for cell, window, logits in zip(reading.cells, reading.windows, reading.logits, strict=True)
+        for output in run.batch.outputs
+        for cell, window, logits in zip(output.cells, output.windows, output.logits, strict=True)
     }

@@ -4,11 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from runtime.catalogue.labels import locate_labels
 from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
-from runtime.knowledge import Knowledge
-from runtime.text.document import named_fields
+from runtime.text.document import named_fields, read_document
+from runtime.values.alignment import find_mentions
 
 _BY_NAME = {
     "a price": re.compile(r"(.* )?(price|prices|cost|msrp|rrp)( .*)?|currency|discount"),
@@ -33,8 +32,8 @@ def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, are_
     """The attributes that should not be learned, each with the reason. Those in `keep` are never among them."""
     holders: defaultdict[str, list[Product]] = defaultdict(list)
     for product in products:
-        for attribute, values in product.labels.items():
-            holders[attribute] += [product] if values else []
+        for attribute, label in product.labels.items():
+            holders[attribute] += [product] if label.has_value else []
     kept = {plain(name) for name in keep}
     reasons = {}
     for attribute, holding in holders.items():
@@ -49,14 +48,12 @@ def _reason(attribute: str, sample: Sequence[Product], are_columns: bool) -> str
         if pattern.fullmatch(plain(attribute)):
             return reason
     for reason, pattern in _BY_CONTENT.items():
-        if sum(bool(pattern.fullmatch(product.labels[attribute][0])) for product in sample) > _MAX_SHARE * len(sample):
+        if sum(bool(pattern.fullmatch(it.labels[attribute].values[0])) for it in sample) > _MAX_SHARE * len(sample):
             return reason
     if are_columns:
         if sum(_is_text(product, attribute) for product in sample) > _MAX_SHARE * len(sample):
             return "a text of its own"
-        nothing = Knowledge()
-        alone = (Product(product.text, None, {attribute: product.labels[attribute]}) for product in sample)
-        found = sum(bool(locate_labels(product, nothing).cells.get(attribute)) for product in alone)
+        found = sum(bool(find_mentions(it.labels, read_document(it.text))[attribute]) for it in sample)
         if found <= _MIN_IN_TEXT * len(sample):
             return "its values are hardly ever in the text" if found else "its values are never in the text"
     return None
@@ -64,5 +61,5 @@ def _reason(attribute: str, sample: Sequence[Product], are_columns: bool) -> str
 
 def _is_text(product: Product, attribute: str) -> bool:
     """Whether the value is long, or repeats a whole field, as an SEO title does."""
-    value = ", ".join(product.labels[attribute])
+    value = ", ".join(product.labels[attribute].values)
     return len(value) > _TEXT_CHARACTERS or any(part and part in value for _, part in named_fields(product.text))

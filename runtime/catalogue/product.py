@@ -1,18 +1,50 @@
 """A labelled product."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runtime.schema import Schema, fold_name
-from runtime.text.document import Text, named_fields
+from runtime.text.document import Document, Text, named_fields, read_document
+from runtime.values.alignment import align_labels
+from runtime.values.knowledge import Knowledge
+from runtime.values.labels import UNKNOWN, Label
 
 
 @dataclass(frozen=True, slots=True)
 class Product:
     text: Text
     category: str | None = None
-    labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """Each attribute's values. An empty tuple is "absent from the text"; no entry is "unknown"."""
+    labels: dict[str, Label] = field(default_factory=dict)
+    """The known ones, by attribute."""
+
+    def label(self, attribute: str) -> Label:
+        return self.labels.get(attribute, UNKNOWN)
+
+
+@dataclass(frozen=True, slots=True)
+class AlignedProduct:
+    product: Product
+    document: Document
+    labels: dict[str, Label]
+    """The labels that are known for the text alone, each value with its mentions."""
+    distractor: tuple[int, int] = (0, 0)
+    """In a derived example, the words that were added to mislead. No blank has its value there."""
+    hard_negative: str | None = None
+    """The attribute that those words are meant to mislead."""
+    exempt: frozenset[str] = frozenset()
+    """The attributes that such words could be a true value of. The example says nothing about them."""
+
+    def label(self, attribute: str) -> Label:
+        return self.labels.get(attribute, UNKNOWN)
+
+    @property
+    def value_count(self) -> int:
+        return sum(label.has_value for label in self.labels.values())
+
+
+def align_product(product: Product, knowledge: Knowledge, order: Sequence[str] = ()) -> AlignedProduct:
+    document = read_document(product.text, order)
+    return AlignedProduct(product, document, align_labels(product.labels, document, knowledge))
 
 
 def schema_of(products: Iterable[Product]) -> Schema:
@@ -34,8 +66,8 @@ def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Prod
     for product in products:
         category = product.category and schema.canonical_category(product.category)
         identity = (frozenset(named_fields(product.text)), category)
-        labels = merged.setdefault(identity, Product(product.text, category)).labels
-        for name, values in product.labels.items():
+        whole = merged.setdefault(identity, Product(product.text, category))
+        for name, label in product.labels.items():
             attribute = schema.canonical(name)
-            labels[attribute] = tuple(dict.fromkeys(labels.get(attribute, ()) + values))
+            whole.labels[attribute] = Label.of(*dict.fromkeys(whole.label(attribute).values + label.values))
     return iter(merged.values())

@@ -1,16 +1,17 @@
 """What to ask the model of each row."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from runtime.catalogue.formats.table import Row
-from runtime.catalogue.layouts import Layout, Questions
-from runtime.catalogue.layouts.questions import ANSWER
-from runtime.engine import Job
+from runtime.catalogue.layouts import Layout
 from runtime.errors import AveError, DataError, InputError
+from runtime.pipeline.jobs import Constraints, Job, answer_task
 from runtime.schema import Schema, fold_name
 
+# By default a cell is filled only if its value is more likely right than wrong.
+_CELL_CONFIDENCE = 0.5
 _MAX_NOTICES = 20
 _NOTHING = Job("", {})
 
@@ -18,18 +19,17 @@ _NOTHING = Job("", {})
 @dataclass(frozen=True)
 class Policy:
     attributes: Sequence[str] | None = None
-    min_confidence: float = 0.0
+    min_confidence: float | None = None
     known_only: bool = False
     fills_cells: bool = True
     """Whether the answers go into the row's blank cells, and so must fit with its other cells."""
+    top_k: int | None = None
 
 
 class Request(NamedTuple):
     row: Row
     job: Job = _NOTHING
     problem: str | None = None
-    filled: Mapping[str, Sequence[str]] = {}
-    """The row's labels, which answers must not overlap. They are read here because a layout needs rows in order."""
 
 
 class Requests:
@@ -40,6 +40,12 @@ class Requests:
             raise InputError("This model has no attributes of its own. Name some with --attributes or --values.")
         self._schema = schema
         self._layout = layout
+        self._asks_questions = layout.task.name == "answer"
+        if policy.top_k and (policy.fills_cells or not self._asks_questions):
+            raise InputError("--top-k needs rows with a question and a context, and JSON Lines as the output.")
+        self.task = answer_task(policy.top_k) if policy.top_k else layout.task
+        usual = _CELL_CONFIDENCE if policy.fills_cells and not self._asks_questions else 0
+        self._min_confidence = usual if policy.min_confidence is None else policy.min_confidence
         self._policy = policy
         self._notify = notify
         self._noticed: set[str] = set()
@@ -51,23 +57,32 @@ class Requests:
                 raise DataError(row.problem)
             if not layout.is_writable(row):
                 return Request(row)
-            text, is_question = layout.text(row), isinstance(layout, Questions)
-            names = self._attributes(row) if not is_question else layout.asked(row) or ()
-            if self._policy.fills_cells:
-                names = layout.blanks(row, names)
-            canonical = self._schema.canonical if is_question else self._canonical
-            asked: Mapping[str, str] = {ANSWER if is_question else name: canonical(name) for name in names}
-            filled = layout.product(row).labels if asked and self._policy.fills_cells else {}
-            return Request(row, Job(text, asked, is_question), None, filled)
+            text, names = layout.text(row), self._attributes(row)
+            names = layout.blanks(row, names) if self._policy.fills_cells else names
+            asked = {layout.result_name(name): self._canonical(name) for name in names}
+            return Request(row, Job(text, asked, self._constraints(row, asked)))
         except AveError as error:
             return Request(row, problem=str(error))
 
+    def _constraints(self, row: Row, asked: dict[str, str]) -> Constraints:
+        layout, schema, policy = self._layout, self._schema, self._policy
+        if not (asked and policy.fills_cells):
+            return Constraints(self._min_confidence, policy.known_only)
+        columns = {name: layout.column_for(name) for name in asked} if row.allowed else {}
+        allowed = {name: row.allowed[column] for name, column in columns.items() if column and column in row.allowed}
+        filled = {schema.canonical(name): it for name, it in layout.product(row).labels.items() if name in schema}
+        return Constraints(self._min_confidence, policy.known_only, allowed, filled)
+
     def _canonical(self, name: str) -> str:
-        return self._schema.canonical(name if name in self._schema else self._layout.names.attribute(name))
+        return self._schema.canonical(
+            name if name in self._schema or self._asks_questions else self._layout.names.attribute(name)
+        )
 
     def _attributes(self, row: Row) -> Sequence[str]:
         wanted, named = self._policy.attributes, self._layout.asked(row)
         if named is not None:
+            if self._asks_questions:
+                return named
             wanted = [name for name in named if wanted is None or fold_name(name) in map(fold_name, wanted)]
         if wanted is None:
             try:

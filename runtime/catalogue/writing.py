@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from runtime.catalogue.filling import WRITTEN, Filling
+from runtime.catalogue.filling import Filling
 from runtime.catalogue.formats import format_for
 from runtime.catalogue.formats.delimited import Delimited, defuse
 from runtime.catalogue.formats.json_lines import line_with
@@ -15,8 +15,8 @@ from runtime.catalogue.layouts import Layout
 from runtime.catalogue.layouts.wide import EXTRACTED, PREDICTIONS
 from runtime.catalogue.requests import Request
 from runtime.catalogue.results import REVIEW_COLUMNS, ResultStore
-from runtime.engine import Found
 from runtime.errors import DataError
+from runtime.pipeline.jobs import Result
 from runtime.span import Span, span_as_dict
 
 
@@ -45,30 +45,29 @@ class Writer:
         self._store = store
         self._reviews = reviews
 
-    def write_predictions(self, rows: Iterable[Row], out: BinaryIO, alternatives_from: float | None = None) -> None:
-        """Each row as it came, with `predictions`. They include the other answers from the given confidence up."""
+    def write_predictions(self, rows: Iterable[Row], out: BinaryIO, with_alternatives: bool = False) -> None:
+        """Each row as it came, with `predictions`."""
         table = self._layout.table
         key = PREDICTIONS + EXTRACTED if _has_own_predictions(table) else PREDICTIONS
-        for request, found, accepted in self._accepted(rows):
-            predictions: dict[str, Any] = {name: span and span_as_dict(span) for name, span in accepted.items()}
-            if alternatives_from is not None:
-                others = (span for spans in found.values() for span in spans[1:])
-                predictions["alternatives"] = [span_as_dict(it) for it in others if it.confidence >= alternatives_from]
+        for request, result in self._results(rows):
+            predictions: dict[str, Any] = {name: span and span_as_dict(span) for name, span in result.best().items()}
+            if with_alternatives:
+                predictions["alternatives"] = [span_as_dict(it) for spans in result.spans.values() for it in spans[1:]]
             out.write(line_with(request.row, table, key, None if request.problem else predictions))
 
     def write_table(self, rows: Iterable[Row], out: Path) -> None:
         """The table with its blanks filled. It is read twice, since only the whole run tells the new columns."""
         table, store = self._layout.table, self._store
         columns = dict.fromkeys(table.columns)
-        for (row, *_), _, accepted in self._accepted(rows):
+        for (row, *_), result in self._results(rows):
             columns.update(dict.fromkeys(row.cells))
             values = {
                 name: (span.value if table.can_hold(span.value) else span.text) if span else None
-                for name, span in accepted.items()
+                for name, span in result.best().items()
             }
             cells = self._layout.place(row, values)
             old = (row.cells.get(column) for column in cells)
-            self._filling.tally.replaced_nulls.update(str(cell) for cell in old if not is_blank(cell))
+            self._filling.counts.replaced_nulls.update(str(cell) for cell in old if not is_blank(cell))
             store.set_cells(row.number, cells)
         if table.copies_to(out.suffix.lower()):
             table.copy(out, self._layout.added_columns(), store)
@@ -81,15 +80,13 @@ class Writer:
         lines = (_as_text_in(out, answer) for answer in self._store.answers())
         format_for(out).write(out, REVIEW_COLUMNS, lines, self._layout.table)
 
-    def _accepted(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Found, dict[str, Span | None]]]:
-        for request, found in self._filling.answers(rows):
-            accepted: dict[str, Span | None] = dict.fromkeys(found)
-            for attribute, span, status in self._filling.judge(request, found):
-                if self._reviews:
+    def _results(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Result]]:
+        for request, result in self._filling.results(rows):
+            if self._reviews:
+                written = [(name, span, "written") for name, span in result.best().items() if span]
+                for attribute, span, status in written + result.held_back:
                     self._store.add_answer(request.row.number, request.job.text, attribute, span, status)
-                if status == WRITTEN:
-                    accepted[attribute] = span
-            yield request, found, accepted
+            yield request, result
 
 
 def _has_own_predictions(table: Table) -> bool:

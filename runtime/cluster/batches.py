@@ -13,8 +13,8 @@ from runtime.catalogue.formats.table import Row, Table
 from runtime.catalogue.layouts import Questions, Wide
 from runtime.catalogue.requests import Policy, Request, Requests
 from runtime.cluster.shipping import ShippedModel
-from runtime.engine import checked_wish
 from runtime.errors import InputError
+from runtime.pipeline.jobs import EXTRACT, Task, checked_confidence
 from runtime.span import span_as_dict
 
 _TEXT, _NUMBER = pyarrow.string(), pyarrow.int32()
@@ -51,32 +51,31 @@ class ExtractBatch:
             raise InputError(f"model must be a ShippedModel, such as ShippedModel('model'), not {model!r:.60}.")
         if isinstance(attributes, str) or isinstance(text_columns, str):
             raise InputError("attributes and text_columns must be lists of names, not strings.")
-        self._extractor = model.load_for_actor()
-        self._choice = ColumnChoice(text_columns, category_column, self._extractor.attributes)
-        self._policy = Policy(attributes, fills_cells=False)
-        self._wish = checked_wish(1, min_confidence)
+        self._engine = model.engine_for_actor()
+        self._choice = ColumnChoice(text_columns, category_column, self._engine.assets.schema.attributes)
+        self._policy = Policy(attributes, checked_confidence(min_confidence), fills_cells=False)
 
     def __call__(self, batch: Any) -> Any:
         arrow = pyarrow.table(batch)
         if clash := [name for name in _ADDED if name in arrow.column_names]:
             raise InputError(f"The data already has a column {clash[0]!r}. Rename it or drop it first.")
-        requests = self._requests(arrow) if len(arrow) else []
-        results = self._extractor.stream((request.job for request in requests), self._wish)
+        task, requests = self._requests(arrow) if len(arrow) else (EXTRACT, [])
+        results = self._engine.stream((request.job for request in requests), task)
         predictions = [
-            [{"attribute": name, **span_as_dict(spans[0])} for name, spans in found.items() if spans]
-            for found in results
+            [{"attribute": name, **span_as_dict(span)} for name, span in result.best().items() if span]
+            for result in results
         ]
         arrow = arrow.append_column("predictions", pyarrow.array(predictions, pyarrow.list_(_PREDICTION)))
         return arrow.append_column("problem", pyarrow.array([request.problem for request in requests], _TEXT))
 
-    def _requests(self, arrow: Any) -> list[Request]:
+    def _requests(self, arrow: Any) -> tuple[Task, list[Request]]:
         """Each row stands alone, so the layouts of shop exports, whose rows continue each other, do not apply."""
         columns = arrow.column_names
         layout = (Questions if Questions.fits(columns, self._choice) else Wide)(_Batch(arrow), self._choice)
         other = layout.question_column if isinstance(layout, Questions) else layout.category_column
         needed = list(dict.fromkeys(filter(None, [*layout.text_columns, other])))
-        ask = Requests(self._extractor.lexicon.schema, layout, self._policy, logging.getLogger(__name__).info)
-        return list(map(ask, _Batch(arrow.select(needed)).rows()))
+        requests = Requests(self._engine.assets.schema, layout, self._policy, logging.getLogger(__name__).info)
+        return requests.task, list(map(requests, _Batch(arrow.select(needed)).rows()))
 
 
 class _Batch(Table):

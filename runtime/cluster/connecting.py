@@ -11,7 +11,7 @@ from typing import Any
 import ray
 
 from runtime.errors import DeviceError
-from runtime.streaming import available_cores
+from runtime.pipeline.streaming import available_cores
 
 LOCAL = "local"
 _CONNECT_SECONDS = 10

@@ -22,15 +22,15 @@ from runtime.catalogue.formats import open_table
 from runtime.catalogue.layouts import find_layout
 from runtime.catalogue.requests import Policy, Requests
 from runtime.cluster.shipping import ShippedModel
-from runtime.engine import Found, Job, Wish
 from runtime.errors import AveError, DeviceError
+from runtime.pipeline.jobs import Job, Result
 from runtime.schema import Schema
 
 _ROWS_PER_ITEM = 64
 
 
 @dataclass(frozen=True)
-class Reading:
+class JobSource:
     """All that it takes to read the files' jobs again in another process."""
 
     files: Mapping[int, tuple[Path, Policy]]
@@ -41,25 +41,23 @@ class Reading:
         for number, (path, policy) in self.files.items():
             # The driver reads the same rows, and gives the notices and the errors.
             with contextlib.suppress(AveError, OSError), open_table(path, self.choice.hints) as table:
-                ask = Requests(self.schema, find_layout(table, self.choice), policy, lambda _: None)
-                jobs = (ask(row).job for row in table.rows())
+                requests = Requests(self.schema, find_layout(table, self.choice), policy, lambda _: None)
+                jobs = (requests(row).job for row in table.rows())
                 while some := list(islice(jobs, _ROWS_PER_ITEM)):
-                    yield _block([(number, some)])
+                    yield _block([(number, requests.task, some)])
 
 
 class ClusterRun:
     """One pool of actors, one on each core or GPU, for all the files. The files must be asked for in order."""
 
-    def __init__(
-        self, reading: Reading, model: ShippedModel, wish: Wish, on_gpus: bool, max_actors: int | None
-    ) -> None:
+    def __init__(self, source: JobSource, model: ShippedModel, on_gpus: bool, max_actors: int | None) -> None:
         resource = "GPU" if on_gpus else "CPU"
         if not (size := int(ray.cluster_resources().get(resource, 0))):
             raise DeviceError(f"The Ray cluster has no {resource}.")
         size = min(size, max_actors or size)
-        results = ray.data.read_datasource(_Source(reading), num_cpus=0, override_num_blocks=1).map_batches(
+        results = ray.data.read_datasource(_Source(source), num_cpus=0, override_num_blocks=1).map_batches(
             _Actor,
-            fn_constructor_args=(model, wish),
+            fn_constructor_args=(model,),
             batch_size=None,
             batch_format="pyarrow",
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
@@ -69,7 +67,7 @@ class ClusterRun:
         batches = results.iter_batches(batch_size=None, batch_format="pyarrow")
         self._items = (item for batch in batches for item in _items(batch))
 
-    def find(self, number: int, jobs: Iterator[Job]) -> Iterator[Found]:
+    def results(self, number: int, jobs: Iterator[Job]) -> Iterator[Result]:
         """The answers to the jobs of one file, as the driver has read them."""
         while some := list(islice(jobs, _ROWS_PER_ITEM)):
             try:
@@ -82,9 +80,9 @@ class ClusterRun:
 
 
 class _Source(ray.data.Datasource):
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, source: JobSource) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._reading = reading
+        self._source = source
 
     @property
     def supports_distributed_reads(self) -> bool:
@@ -95,18 +93,16 @@ class _Source(ray.data.Datasource):
 
     def get_read_tasks(self, parallelism: int, *_: Any, **__: Any) -> list[ray.data.ReadTask]:
         unknown = BlockMetadata(num_rows=None, size_bytes=None, exec_stats=None, input_files=None)
-        return [ray.data.ReadTask(self._reading.blocks, unknown)]
+        return [ray.data.ReadTask(self._source.blocks, unknown)]
 
 
 class _Actor:
-    def __init__(self, model: ShippedModel, wish: Wish) -> None:
-        self._extractor = model.load_for_actor()
-        self._wish = wish
+    def __init__(self, model: ShippedModel) -> None:
+        self._engine = model.engine_for_actor()
 
     def __call__(self, batch: Any) -> Any:
         items = _items(batch)
-        found = self._extractor.stream((job for _, jobs in items for job in jobs), self._wish)
-        return _block((number, _checksum(jobs), list(islice(found, len(jobs)))) for number, jobs in items)
+        return _block((number, _checksum(jobs), list(self._engine.stream(jobs, task))) for number, task, jobs in items)
 
 
 def _block(items: Iterable[tuple[Any, ...]]) -> Any:

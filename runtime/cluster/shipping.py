@@ -7,8 +7,8 @@ from pathlib import Path
 
 import ray
 
-from runtime.extractor import Extractor
-from runtime.folder import MANIFEST, Folder
+from runtime.model.folder import MANIFEST, Folder
+from runtime.pipeline.engine import Engine
 
 
 class ShippedModel:
@@ -21,15 +21,13 @@ class ShippedModel:
         files = {MANIFEST: (folder.path / MANIFEST).read_bytes()} | {name: folder.read(name) for name in names}
         self._stored = ray.put((files, values))
 
-    def load(self, device: str = "auto", threads: int | None = None) -> Extractor:
+    def engine_for_actor(self) -> Engine:
+        """On the GPU if Ray gave this actor one, else on as many threads as Ray gave it cores."""
         files, values = ray.get(self._stored)
+        resources = ray.get_runtime_context().get_assigned_resources()
+        device, threads = ("cuda", None) if resources.get("GPU") else ("cpu", max(int(resources.get("CPU", 1)), 1))
         with tempfile.TemporaryDirectory(prefix="ave-") as folder:
             for name, content in files.items():
                 Path(folder, Path(name).name).write_bytes(content)
-            extractor = Extractor.load(folder, device, threads)
-        return extractor.with_values(values) if values else extractor
-
-    def load_for_actor(self) -> Extractor:
-        """On the GPU if Ray gave this actor one, else on as many threads as Ray gave it cores."""
-        resources = ray.get_runtime_context().get_assigned_resources()
-        return self.load("cuda") if resources.get("GPU") else self.load("cpu", max(int(resources.get("CPU", 1)), 1))
+            engine = Engine.load(folder, device, threads)
+        return engine.with_values(values) if values else engine

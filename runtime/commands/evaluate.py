@@ -26,6 +26,7 @@ from runtime.evaluation.significance import McNemar, mcnemar
 from runtime.evaluation.squad import score_marks
 from runtime.evaluation.summary import added_table, attribute_table, effect_of_values, overall_table, remarks, summarise
 from runtime.extractor import Extractor
+from runtime.pipeline.engine import Engine
 from runtime.tabulating import format_table
 
 _Item = TypeVar("_Item")
@@ -55,15 +56,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     shell.check_apart(arguments.data, arguments.values, report=arguments.report)
-    extractor = Extractor.load(arguments.model, arguments.device, arguments.threads)
-    other = arguments.against and Extractor.load(arguments.against, arguments.device, arguments.threads)
+    engine = Engine.load(arguments.model, arguments.device, arguments.threads)
+    other = arguments.against and Engine.load(arguments.against, arguments.device, arguments.threads)
     values = read_values(arguments.values) if arguments.values else {}
-    choice = shell.column_choice(arguments, [*extractor.attributes, *values])
+    choice = shell.column_choice(arguments, [*engine.assets.schema.attributes, *values])
     catalogue = read_catalogue(arguments.data, choice, arguments.attributes)
     say("\n".join(catalogue.notes))
-    with_values = extractor.with_values(values) if values else extractor
+    with_values = engine.with_values(values) if values else engine
     if catalogue.questions is None:
-        result = _of_products(arguments, catalogue.products, with_values, extractor if values else None, other)
+        result = _of_products(arguments, catalogue.products, with_values, engine if values else None, other)
     else:
         result = _of_questions(arguments, catalogue.questions, with_values, other)
     print(json.dumps(result.figures, indent=2) if arguments.json else "\n\n".join(result.paragraphs))
@@ -72,27 +73,27 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 def _of_products(
     arguments: argparse.Namespace,
     products: list[Product],
-    extractor: Extractor,
-    without_values: Extractor | None,
-    other: Extractor | None,
+    engine: Engine,
+    without_values: Engine | None,
+    other: Engine | None,
 ) -> _Result:
     min_confidence = arguments.min_confidence
     with whole_file(arguments.report) if arguments.report else nullcontext() as page:
-        cases = [case for own in _shown(evaluate(extractor, products, min_confidence), len(products)) for case in own]
+        cases = [case for own in _shown(evaluate(engine, products, min_confidence), len(products)) for case in own]
         if not cases:
             raise DataError(f"{arguments.data} has no labels to score.")
-        summary = summarise(cases, extractor.lexicon)
+        summary = summarise(cases, engine.assets)
         if page:
             html = render_report(Path(arguments.data).name, summary, cases)
             page.write_text(html, encoding="utf-8", errors="replace")
-    if untrained := [name for name in summary.attributes if name not in extractor.lexicon.schema]:
+    if untrained := [name for name in summary.attributes if name not in engine.assets.schema]:
         shown = ", ".join(untrained[:10]) + (", …" if len(untrained) > 10 else "")
         say(f"The model was not trained on these, and answers them from their names alone: {shown}.")
     tables = [format_table(*table(summary)) for table in (attribute_table, overall_table)]
     result = _Result(asdict(summary), [*tables, " ".join(remarks(summary))])
     if without_values:
         effect = effect_of_values(
-            answer_again(without_values, cases, min_confidence), cases, without_values.lexicon, extractor.lexicon
+            answer_again(without_values, cases, min_confidence), cases, without_values.assets, engine.assets
         )
         result.figures["added_values"] = {group: asdict(scores) for group, scores in effect.items()}
         result.paragraphs.append(format_table(*added_table(effect)))
@@ -104,15 +105,15 @@ def _of_products(
 
 
 def _of_questions(
-    arguments: argparse.Namespace, questions: list[Question], extractor: Extractor, other: Extractor | None
+    arguments: argparse.Namespace, questions: list[Question], engine: Engine, other: Engine | None
 ) -> _Result:
     if arguments.report:
         raise InputError("--report is for products.")
     if not (questions := [question for question in questions if question.answers is not None]):
         raise DataError(f"{arguments.data} has no answers to score.")
     ours, *theirs = (
-        list(_shown(mark_answers(model, questions, arguments.min_confidence), len(questions)))
-        for model in filter(None, (extractor, other))
+        list(_shown(mark_answers(Extractor(model), questions, arguments.min_confidence), len(questions)))
+        for model in filter(None, (engine, other))
     )
     scores = score_marks(ours)
     result = _Result({name: asdict(score) for name, score in scores.items()}, [format_table(*question_table(scores))])

@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -11,28 +11,26 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 from tqdm import tqdm
 
-from runtime.catalogue.filling import Filling, Finder, Tally
+from runtime.catalogue.filling import Counts, Filling
 from runtime.catalogue.folders import check_folders, list_folder
 from runtime.catalogue.formats import format_for, open_table, writes_json_lines
-from runtime.catalogue.layouts import Questions, find_layout
-from runtime.catalogue.requests import Policy
+from runtime.catalogue.layouts import find_layout
+from runtime.catalogue.requests import Policy, Requests
 from runtime.catalogue.results import ResultStore
 from runtime.catalogue.values import read_values
 from runtime.catalogue.writing import Writer, whole_file
 from runtime.commands import shell
 from runtime.commands.shell import say
-from runtime.engine import Wish, checked_wish, ranked_wish
-from runtime.errors import DataError, InputError
-from runtime.folder import Folder
-from runtime.lexicon import Lexicon
+from runtime.errors import DataError
+from runtime.model.assets import Assets
+from runtime.model.folder import Folder
+from runtime.pipeline.jobs import Job, Result, Task
 from runtime.tabulating import Rows, format_table
 
 BAD_ROWS = 3
 """The exit status of a run that finished, but had to keep some rows as they were."""
-# By default a cell is filled only if its value is more likely right than wrong.
-_CELL_CONFIDENCE = 0.5
-_FinderOf: TypeAlias = Callable[[int, Path], Finder]
-"""Gives the finder for a file, by its place in the run and the path at which it is open."""
+_Runner: TypeAlias = Callable[[int, Path, Task, Iterator[Job]], Iterator[Result]]
+"""Runs the jobs of a file, given its place in the run and the path at which it is open."""
 
 
 class _File(NamedTuple):
@@ -71,14 +69,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _extract(arguments: argparse.Namespace) -> int:
     files, of_folder = _files(arguments), Path(arguments.input).is_dir()
-    wish = ranked_wish(arguments.top_k, 0) if arguments.top_k else checked_wish(1, 0)
     stdout, status = sys.stdout.buffer, 0
     with ExitStack() as stack:
-        lexicon, finder_of = _here(arguments, wish) if arguments.ray is None else _on_ray(arguments, wish, files, stack)
+        assets, run = _here(arguments) if arguments.ray is None else _on_ray(arguments, files, stack)
         for number, file in enumerate(files):
             try:
-                tally = _extract_file(arguments, lexicon, partial(finder_of, number), stdout, file, of_folder)
-                status = status or BAD_ROWS * bool(tally.bad_rows)
+                counts = _extract_file(arguments, assets, partial(run, number), stdout, file, of_folder)
+                status = status or BAD_ROWS * bool(counts.bad_rows)
             except DataError as error:
                 if not of_folder:
                     raise
@@ -106,56 +103,55 @@ def _files(arguments: argparse.Namespace) -> list[_File]:
     return [file for file in files if not (arguments.skip_existing and file.out and file.out.exists())]
 
 
-def _here(arguments: argparse.Namespace, wish: Wish) -> tuple[Lexicon, _FinderOf]:
-    extractor = shell.load_extractor(arguments)
-    return extractor.lexicon, lambda *_: partial(extractor.stream, wish=wish)
+def _policy(arguments: argparse.Namespace, file: _File) -> Policy:
+    return Policy(arguments.attributes, arguments.min_confidence, arguments.known_only, file.is_table, arguments.top_k)
 
 
-def _on_ray(
-    arguments: argparse.Namespace, wish: Wish, files: list[_File], stack: ExitStack
-) -> tuple[Lexicon, _FinderOf]:
+def _here(arguments: argparse.Namespace) -> tuple[Assets, _Runner]:
+    engine = shell.load_engine(arguments)
+    return engine.assets, lambda _number, _path, task, jobs: engine.stream(jobs, task)
+
+
+def _on_ray(arguments: argparse.Namespace, files: list[_File], stack: ExitStack) -> tuple[Assets, _Runner]:
     # Ray reads both variables at import. The second keeps Ray's ports, which have no password, on loopback.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if arguments.ray == "local":
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     from runtime.cluster import ShippedModel
     from runtime.cluster.connecting import connection
-    from runtime.cluster.files import ClusterRun, Reading
+    from runtime.cluster.files import ClusterRun, JobSource
 
     values = read_values(arguments.values) if arguments.values else {}
-    lexicon = Folder.open(arguments.model, "model folder").lexicon().with_values(values)
+    assets = Folder.open(arguments.model, "model folder").assets().with_values(values)
     # Ray prints its news of dead workers to standard output, among the results.
     stack.enter_context(redirect_stdout(sys.stderr))
     stack.enter_context(connection(arguments.ray))
-    model, run = ShippedModel(arguments.model, values), None
+    model, cluster = ShippedModel(arguments.model, values), None
 
-    def finder_of(number: int, path: Path) -> Finder:
-        """The run starts with the first file that opens, since only then has standard input a path."""
-        nonlocal run
-        if run is None:
+    def run(number: int, path: Path, _: Task, jobs: Iterator[Job]) -> Iterator[Result]:
+        """The cluster starts with the first file that opens, since only then has standard input a path."""
+        nonlocal cluster
+        if cluster is None:
             rest = {
-                at: (
-                    (path if at == number else Path(file.source)).resolve(),
-                    Policy(arguments.attributes, fills_cells=file.is_table),
-                )
+                at: ((path if at == number else Path(file.source)).resolve(), _policy(arguments, file))
                 for at, file in enumerate(files[number:], number)
             }
-            reading = Reading(rest, shell.column_choice(arguments, lexicon.schema.attributes), lexicon.schema)
-            run = ClusterRun(reading, model, wish, arguments.device == "cuda", arguments.threads)
-        return partial(run.find, number)
+            source = JobSource(rest, shell.column_choice(arguments, assets.schema.attributes), assets.schema)
+            cluster = ClusterRun(source, model, arguments.device == "cuda", arguments.threads)
+        return cluster.results(number, jobs)
 
-    return lexicon, finder_of
+    return assets, run
 
 
 def _extract_file(
     arguments: argparse.Namespace,
-    lexicon: Lexicon,
-    finder_of: Callable[[Path], Finder],
+    assets: Assets,
+    run: Callable[[Path, Task, Iterator[Job]], Iterator[Result]],
     stdout: BinaryIO,
     file: _File,
     of_folder: bool,
-) -> Tally:
-    choice, as_table = shell.column_choice(arguments, lexicon.schema.attributes), file.is_table
+) -> Counts:
+    choice, as_table = shell.column_choice(arguments, assets.schema.attributes), file.is_table
     for path in filter(None, (file.out, file.review)) if of_folder else ():
         path.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
@@ -165,19 +161,14 @@ def _extract_file(
         say(f"{file.source}: {layout.reading()}" if of_folder else layout.reading())
         if as_table:
             layout.check_fillable()
-        has_questions = isinstance(layout, Questions)
-        if has_questions and not lexicon.settings.questions:
+        requests = Requests(assets.schema, layout, _policy(arguments, file), say)
+        if requests.task.name == "answer" and assets.config.reader != "questions":
             say("This model was trained on products, and reads each question as an attribute's name.")
-        if arguments.top_k and (as_table or not has_questions):
-            raise InputError("--top-k needs rows with a question and a context, and JSON Lines as the output.")
-        usual = _CELL_CONFIDENCE if as_table and not has_questions else 0
-        min_confidence = usual if arguments.min_confidence is None else arguments.min_confidence
-        policy = Policy(arguments.attributes, min_confidence, arguments.known_only, as_table)
-        filling = Filling(lexicon, finder_of(table.path), layout, policy, say)
+        filling = Filling(requests, partial(run, table.path, requests.task), say)
         store = stack.enter_context(ResultStore())
         if of_folder:
             # The parts of one table must come out with the same columns, whatever categories each holds.
-            store.columns.update(layout.reserve(arguments.attributes or lexicon.schema.attributes))
+            store.columns.update(layout.reserve(arguments.attributes or assets.schema.attributes))
         writer = Writer(filling, layout, store, reviews=review is not None)
         shows_progress = sys.stderr.isatty() and (out is not None or not stdout.isatty())
         total = sum(1 for _ in table.rows()) if shows_progress else None
@@ -186,23 +177,23 @@ def _extract_file(
             writer.write_table(rows, out)
         else:
             sink = stack.enter_context(out.open("wb")) if out else stdout
-            writer.write_predictions(rows, sink, min_confidence if arguments.top_k else None)
+            writer.write_predictions(rows, sink, bool(arguments.top_k))
         if review:
             writer.write_review(review)
     stdout.flush()
-    say("\n".join([*layout.names.notes(), _summary(filling.tally, as_table, by_attribute=not of_folder)]))
-    return filling.tally
+    say("\n".join([*layout.names.notes(), _summary(filling.counts, as_table, by_attribute=not of_folder)]))
+    return filling.counts
 
 
-def _summary(tally: Tally, as_table: bool, by_attribute: bool) -> str:
+def _summary(counts: Counts, as_table: bool, by_attribute: bool) -> str:
     asked, done = ("blank", "filled") if as_table else ("asked", "found")
-    rows: Rows = [[name, count, tally.written[name], tally.held_back[name]] for name, count in tally.asked.items()]
+    rows: Rows = [[name, count, counts.written[name], counts.held_back[name]] for name, count in counts.asked.items()]
     lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows and by_attribute else []
-    lines.append(f"{tally.rows:,} rows: {tally.written.total():,} of {tally.asked.total():,} {asked} cells {done}.")
-    for marker, count in tally.replaced_nulls.items():
+    lines.append(f"{counts.rows:,} rows: {counts.written.total():,} of {counts.asked.total():,} {asked} cells {done}.")
+    for marker, count in counts.replaced_nulls.items():
         lines.append(f"{count:,} of those held {marker!r}, which was read as a blank.")
-    if tally.held_back:
-        lines.append(f"{tally.held_back.total():,} answers were held back. The --review file says why.")
-    if tally.bad_rows:
-        lines.append(f"{tally.bad_rows:,} bad rows were kept as they were.")
+    if counts.held_back:
+        lines.append(f"{counts.held_back.total():,} answers were held back. The --review file says why.")
+    if counts.bad_rows:
+        lines.append(f"{counts.bad_rows:,} bad rows were kept as they were.")
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from runtime.commands import shell
 from runtime.commands.shell import say
 from runtime.errors import InputError
+from runtime.extractor import Extractor
 from runtime.serving import limits
 
 KEY_VARIABLE = "AVE_API_KEY"
@@ -44,14 +45,14 @@ def _serve(arguments: argparse.Namespace) -> None:
         raise InputError(f"{KEY_VARIABLE} must be at least {_SHORTEST_KEY} printable ASCII characters.")
     if key is None and not is_loopback(arguments.host):
         raise InputError(f"Other machines could reach {arguments.host!r}, so it needs an API key. Set {KEY_VARIABLE}.")
-    extractor = shell.load_extractor(arguments)
+    engine = shell.load_engine(arguments)
     # This encodes the attributes' queries, so that no request waits for them.
-    extractor.extract("warm up", extractor.attributes[: limits.ATTRIBUTES] or ["name"])
-    app = create_app(extractor, key, arguments.queue)
+    Extractor(engine).extract("warm up", engine.assets.schema.attributes[: limits.ATTRIBUTES] or ["name"])
+    app = create_app(engine, key, arguments.queue)
     with listen(arguments.host, arguments.port) as listener:
         host, port = listener.getsockname()[:2]
         host = f"[{host}]" if ":" in host else host
-        say(f"Serving {arguments.model} on the {extractor.device} at http://{host}:{port}")
+        say(f"Serving {arguments.model} on the {engine.sessions.device} at http://{host}:{port}")
         serve(app, listener)
 
 

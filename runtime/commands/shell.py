@@ -14,8 +14,8 @@ from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.values import read_values
 from runtime.commands.entry import INTERRUPTED, TERMINATED
 from runtime.errors import AveError, InputError
-from runtime.extractor import Extractor
-from runtime.sessions import DEVICES
+from runtime.model.sessions import DEVICES
+from runtime.pipeline.engine import Engine
 
 _EXTRA_OF = {
     **dict.fromkeys(["accelerate", "onnx", "onnxscript", "safetensors", "torch", "transformers"], "train"),
@@ -95,9 +95,9 @@ def add_confidence_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--min-confidence", type=probability, metavar="P", help="leave out less certain answers")
 
 
-def load_extractor(arguments: argparse.Namespace) -> Extractor:
-    extractor = Extractor.load(arguments.model, arguments.device, arguments.threads)
-    return extractor.with_values(read_values(arguments.values)) if arguments.values else extractor
+def load_engine(arguments: argparse.Namespace) -> Engine:
+    engine = Engine.load(arguments.model, arguments.device, arguments.threads)
+    return engine.with_values(read_values(arguments.values)) if arguments.values else engine
 
 
 def check_apart(*inputs: str | None, **outputs: Path | None) -> None:

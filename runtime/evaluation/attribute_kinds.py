@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from statistics import median
 
-from runtime.lexicon import Lexicon
+from runtime.model.assets import Assets
 
 RARE = 8
 """An attribute is rare if it has at least one training example, and fewer than this."""
@@ -16,10 +16,10 @@ KINDS = (
 )
 
 
-def attribute_kinds(attributes: Collection[str], lexicon: Lexicon) -> dict[str, set[str]]:
+def attribute_kinds(attributes: Collection[str], assets: Assets) -> dict[str, set[str]]:
     """The attributes of each of KINDS. A name is ambiguous if it is less like its values than the median one."""
-    examples = {name: count for name in attributes if (count := lexicon.knowledge.examples(name))}
-    similarity = {name: cosine for name, cosine in lexicon.settings.name_similarity.items() if name in examples}
+    examples = {name: count for name in attributes if (count := assets.knowledge.examples(name))}
+    similarity = {name: cosine for name, cosine in assets.profile.name_similarity.items() if name in examples}
     middle = median(similarity.values()) if similarity else 0
     rare = {name for name, count in examples.items() if count < RARE}
     ambiguous = {name for name, cosine in similarity.items() if cosine < middle}

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import tee
 from statistics import fmean
 
-from runtime.catalogue.labels import Labelled, Located, locate_labels
-from runtime.catalogue.product import Product, merge_products
+from runtime.catalogue.product import AlignedProduct, Product, align_product, merge_products
 from runtime.evaluation.dictionary import look_up
 from runtime.evaluation.scoring import Outcome, judge, judge_span
 from runtime.extractor import Extractor
-from runtime.lexicon import Lexicon
+from runtime.model.assets import Assets
+from runtime.pipeline.engine import Engine
 from runtime.span import Span
+from runtime.values.labels import Label
 
 GROUPS = ("seen values", "unseen values", "unseen attributes", "no value")
 _BINS = 10
@@ -22,7 +23,7 @@ _BINS = 10
 class Case:
     """One labelled cell, and what became of it."""
 
-    labelled: Labelled
+    item: AlignedProduct
     attribute: str
     group: str
     span: Span | None
@@ -39,46 +40,47 @@ class Bin:
     precision: float
 
 
-def evaluate(extractor: Extractor, products: Iterable[Product], min_confidence: float = 0) -> Iterator[list[Case]]:
+def evaluate(engine: Engine, products: Iterable[Product], min_confidence: float = 0) -> Iterator[list[Case]]:
     """Each product's cases. Blanks are not scored, and labels count as they do in training."""
-    lexicon = extractor.lexicon
+    assets = engine.assets
     located = (
-        locate_labels(product, lexicon.knowledge, lexicon.settings.fields)
-        for product in merge_products(products, lexicon.schema)
+        align_product(product, assets.knowledge, assets.profile.fields)
+        for product in merge_products(products, assets.schema)
     )
-    return _answer(extractor, located, min_confidence)
+    return _answer(engine, located, min_confidence)
 
 
-def answer_again(extractor: Extractor, cases: Sequence[Case], min_confidence: float = 0) -> list[Case]:
+def answer_again(engine: Engine, cases: Sequence[Case], min_confidence: float = 0) -> list[Case]:
     """The same cells with the same gold, in the same order, by another model."""
-    items = {id(case.labelled): case.labelled for case in cases}.values()
-    return [case for own in _answer(extractor, items, min_confidence) for case in own]
+    items = {id(case.item): case.item for case in cases}.values()
+    return [case for own in _answer(engine, items, min_confidence) for case in own]
 
 
-def _answer(extractor: Extractor, items: Iterable[Labelled], min_confidence: float) -> Iterator[list[Case]]:
+def _answer(engine: Engine, items: Iterable[AlignedProduct], min_confidence: float) -> Iterator[list[Case]]:
     ours, theirs = tee(items)
-    found = extractor.extract_each(((item.product.text, item.cells) for item in theirs), min_confidence=min_confidence)
-    return (to_cases(item, spans, extractor.lexicon) for spans, item in zip(found, ours, strict=True))
+    requests = ((item.product.text, item.labels) for item in theirs)
+    found = Extractor(engine).extract_each(requests, min_confidence=min_confidence)
+    return (to_cases(item, spans, engine.assets) for spans, item in zip(found, ours, strict=True))
 
 
-def to_cases(item: Labelled, spans: Mapping[str, Span | None], lexicon: Lexicon) -> list[Case]:
-    known = look_up(item.document, lexicon.knowledge)
+def to_cases(item: AlignedProduct, spans: Mapping[str, Span | None], assets: Assets) -> list[Case]:
+    known = look_up(item.document, assets.knowledge)
     cases = []
     for attribute, span in spans.items():
-        gold = item.product.labels[attribute] if item.cells[attribute] else ()
-        name = lexicon.schema.canonical(attribute)
+        gold = item.product.labels[attribute].values if item.labels[attribute].has_value else ()
+        name = assets.schema.canonical(attribute)
         baseline = judge(attribute, gold, *filter(None, [known.get(name)]))
-        group = _group(name, item.cells[attribute], lexicon)
+        group = _group(name, item.labels[attribute], assets)
         cases.append(Case(item, attribute, group, span, judge_span(attribute, gold, span), baseline))
     return cases
 
 
-def _group(attribute: str, cell: Sequence[Located], lexicon: Lexicon) -> str:
-    if attribute not in lexicon.schema:
+def _group(attribute: str, label: Label, assets: Assets) -> str:
+    if attribute not in assets.schema:
         return "unseen attributes"
-    if not cell:
+    if not label.has_value:
         return "no value"
-    seen = any(lexicon.knowledge.spelling(attribute, value.key) for value in cell)
+    seen = any(assets.knowledge.spelling(attribute, value.key) for value in label.mentions)
     return "seen values" if seen else "unseen values"
 
 

@@ -18,11 +18,11 @@ def coverage_plot(answers: Sequence[tuple[float, bool]]) -> str:
     points = [_point(taken / len(ranked), right / taken) for taken, right in enumerate(rights, 1)]
     shown = points[:: 1 + len(points) // _CURVE_POINTS] + points[-1:]
     parts = [f'<polyline class="curve" points="{" ".join(f"{x},{y}" for x, y in shown)}"/>']
-    for least in _MARKED_CONFIDENCES:
-        if taken := sum(confidence >= least for confidence, _ in ranked):
+    for minimum in _MARKED_CONFIDENCES:
+        if taken := sum(confidence >= minimum for confidence, _ in ranked):
             x, y = points[taken - 1]
             parts.append(
-                f'<circle cx="{x}" cy="{y}" r="4"/><text x="{x}" y="{y + 18}" text-anchor="end">{least}</text>'
+                f'<circle cx="{x}" cy="{y}" r="4"/><text x="{x}" y="{y + 18}" text-anchor="end">{minimum}</text>'
             )
     return _frame("share of the answers kept", "precision", parts)
 

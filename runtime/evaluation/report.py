@@ -39,7 +39,7 @@ def _errors(cases: Sequence[Case]) -> str:
     rows: list[list[str | int | float]] = [
         [
             case.attribute,
-            " | ".join(value.spelling for value in case.labelled.cells[case.attribute]) or _Html("<i>no value</i>"),
+            " | ".join(case.item.labels[case.attribute].values) or _Html("<i>no value</i>"),
             case.span.value if case.span else _Html("<i>no value</i>"),
             case.span.confidence if case.span else "",
             _highlight(case),
@@ -51,8 +51,8 @@ def _errors(cases: Sequence[Case]) -> str:
 
 def _highlight(case: Case) -> _Html:
     """The stretch of each field around the answer and the label."""
-    document = case.labelled.document
-    traced = [document.trace(*value.places[0]) for value in case.labelled.cells[case.attribute]]
+    document = case.item.document
+    traced = [document.trace(*value.places[0]) for value in case.item.labels[case.attribute].mentions]
     marks = [(field.name, start, end, "u") for field, start, end in traced]
     marks += [(case.span.field, case.span.start, case.span.end, "mark")] if case.span else []
     pieces = []

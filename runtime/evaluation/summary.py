@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from runtime.evaluation.attribute_kinds import attribute_kinds
 from runtime.evaluation.evaluating import GROUPS, Bin, Case, calibration_error, reliability
 from runtime.evaluation.scoring import Outcome, Score, by_attribute, macro, micro
-from runtime.lexicon import Lexicon
+from runtime.model.assets import Assets
 from runtime.tabulating import Rows
 
 
@@ -46,7 +46,7 @@ class Summary:
     reliability: list[Bin]
 
 
-def summarise(cases: Sequence[Case], lexicon: Lexicon) -> Summary:
+def summarise(cases: Sequence[Case], assets: Assets) -> Summary:
     outcomes, baseline = [case.outcome for case in cases], [case.dictionary for case in cases]
     baselines = by_attribute(baseline)
     attributes = {}
@@ -56,7 +56,7 @@ def summarise(cases: Sequence[Case], lexicon: Lexicon) -> Summary:
             len(group), score.precision, score.recall, score.f1, micro(baselines[name]).f1
         )
     groups = {name: [case.outcome for case in cases if case.group == name] for name in GROUPS[:-1]}
-    for kind, names in attribute_kinds(attributes, lexicon).items():
+    for kind, names in attribute_kinds(attributes, assets).items():
         groups[kind] = [outcome for outcome in outcomes if outcome.attribute in names]
     absent = [outcome for outcome in outcomes if not outcome.has_value]
     bins = reliability((case.span.confidence, case.outcome.right) for case in cases if case.span)
@@ -72,12 +72,12 @@ def summarise(cases: Sequence[Case], lexicon: Lexicon) -> Summary:
     )
 
 
-def effect_of_values(before: Sequence[Case], after: Sequence[Case], old: Lexicon, new: Lexicon) -> dict[str, Change]:
+def effect_of_values(before: Sequence[Case], after: Sequence[Case], old: Assets, new: Assets) -> dict[str, Change]:
     """The scores of the attributes that gained values, by what the model had seen before (table 6)."""
     gained = {
         name
-        for key, claims in new.knowledge.tables.values.items()
-        for name in claims
+        for key, by_attribute in new.knowledge.tables.values.items()
+        for name in by_attribute
         if old.knowledge.spelling(name, key) is None
     }
     pairs = [pair for pair in zip(before, after, strict=True) if pair[1].attribute in gained]

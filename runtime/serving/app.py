@@ -13,15 +13,15 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from runtime.decoding import MOST_VALUES
-from runtime.engine import Found, Job, Wish, firsts
 from runtime.errors import InputError
-from runtime.extractor import Extractor
+from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import EXTRACT, EXTRACT_ALL, Job, JobMaker, Result, Task, answer_task
 from runtime.serving import bodies, limits
 from runtime.serving.batching import Batcher, Overloaded, TooMuchWork
 from runtime.serving.gate import Gate
 from runtime.serving.metrics import Metrics
 from runtime.serving.replies import problem, reply
+from runtime.span import Span
 
 _STATUS_OF: dict[type[Exception], int] = {TooMuchWork: 413, InputError: 422, Overloaded: 503}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -32,8 +32,9 @@ _PAGE_POLICY = (
 )
 
 
-def create_app(extractor: Extractor, key: str | None = None, requests: int = limits.REQUESTS) -> Gate:
-    batcher, metrics = Batcher(extractor.engine, extractor.threads, limits.WORK), Metrics()
+def create_app(engine: Engine, key: str | None = None, requests: int = limits.REQUESTS) -> Gate:
+    batcher, metrics = Batcher(engine, engine.threads, limits.WORK), Metrics()
+    schema = engine.assets.schema
     metrics.queued_work.set_function(lambda: batcher.queued_work)
     page = (files("runtime.serving") / "page.html").read_text(encoding="utf-8")
 
@@ -51,55 +52,49 @@ def create_app(extractor: Extractor, key: str | None = None, requests: int = lim
         "dependencies": [Depends(HTTPBearer(auto_error=False))] if key else [],
     }
 
-    async def find(jobs: Sequence[Job], wish: Wish, least: float) -> list[Found]:
-        parts = await asyncio.gather(*map(asyncio.wrap_future, batcher.submit(jobs, wish)))
+    async def run(jobs: Sequence[Job], task: Task) -> list[Result]:
+        parts = await asyncio.gather(*map(asyncio.wrap_future, batcher.submit(jobs, task)))
         metrics.texts.inc(len(jobs))
-        results = [found for part in parts for found in part]
-        if not least:
-            return results
-        # Filtered here, so that requests with different minimums can share a run.
-        return [
-            {name: [s for s in spans if s.confidence >= least] for name, spans in found.items()} for found in results
-        ]
+        return [result for part in parts for result in part]
 
-    async def extracted(body: bodies.ExtractRequest, most: int) -> list[Found]:
-        if body.attributes is None and not extractor.lexicon.schema.attributes:
+    async def extracted(body: bodies.ExtractRequest, task: Task) -> list[Result]:
+        if body.attributes is None and not schema.attributes:
             raise InputError("This model has no attributes of its own. Name some in 'attributes'.")
-        items = body.items()
-        jobs = list(extractor.jobs([text for text, _ in items], body.attributes, [name for _, name in items]))
+        maker = JobMaker(schema, body.min_confidence)
+        jobs = [maker.product(text, body.attributes, category) for text, category in body.items()]
         if (cells := sum(len(job.names) for job in jobs)) > limits.CELLS:
             raise TooMuchWork(f"Texts times attributes is {cells:,}, and the limit is {limits.CELLS:,}.")
-        return await find(jobs, Wish(most), body.min_confidence)
+        return await run(jobs, task)
 
-    async def answered(body: bodies.AnswerRequest, wish: Wish) -> list[Found]:
-        return await find([extractor.question_job(*pair) for pair in body.items()], wish, body.min_confidence)
+    async def answered(body: bodies.AnswerRequest, k: int) -> list[list[Span]]:
+        maker = JobMaker(schema, body.min_confidence)
+        results = await run([maker.question(*pair) for pair in body.items()], answer_task(k))
+        return [spans for result in results for spans in result.spans.values()]
 
     @app.post("/extract", response_model=bodies.Extracted, **guarded)
     async def extract(body: bodies.ExtractRequest) -> Response:
         """The value of each attribute, or null."""
-        return reply({"results": list(map(firsts, await extracted(body, 1)))})
+        return reply({"results": [result.best() for result in await extracted(body, EXTRACT)]})
 
     @app.post("/extract_all", response_model=bodies.ExtractedAll, **guarded)
     async def extract_all(body: bodies.ExtractRequest) -> Response:
         """Every distinct value of each attribute, in the order of the text."""
-        return reply({"results": await extracted(body, MOST_VALUES)})
+        return reply({"results": [result.spans for result in await extracted(body, EXTRACT_ALL)]})
 
     @app.post("/answer", response_model=bodies.Answered, **guarded)
     async def answer(body: bodies.AnswerRequest) -> Response:
         """The answer to each question, or null."""
-        return reply({"results": [span for found in await answered(body, Wish()) for span in firsts(found).values()]})
+        return reply({"results": [spans[0] if spans else None for spans in await answered(body, 1)]})
 
     @app.post("/answer_top", response_model=bodies.TopAnswers, **guarded)
     async def answer_top(body: bodies.TopAnswersRequest) -> Response:
         """Up to k distinct answers to each question, the best first."""
-        results = await answered(body, Wish(body.k, ranked=True))
-        return reply({"results": [spans for found in results for spans in found.values()]})
+        return reply({"results": await answered(body, body.k)})
 
     @app.get("/model", response_model=bodies.Description, **guarded)
     async def model() -> Response:
-        return reply(
-            {"attributes": extractor.attributes, "categories": extractor.categories, "device": extractor.device}
-        )
+        device = engine.sessions.device
+        return reply({"attributes": schema.attributes, "categories": schema.categories, "device": device})
 
     @app.get("/metrics", response_class=PlainTextResponse, **guarded)
     async def prometheus() -> Response:

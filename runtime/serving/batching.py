@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from runtime.engine import Engine, Found, Job, Wish
 from runtime.errors import AveError
+from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import Job, Result, Task
 
 # Below this share of a chunk, a piece is not worth waking another thread for.
 _SMALLEST_PIECE = 1 / 16
@@ -23,10 +24,10 @@ class Overloaded(AveError):
 
 @dataclass
 class _Piece:
-    wish: Wish
+    task: Task
     jobs: list[Job] = field(default_factory=list)
     weight: int = 0
-    result: Future[list[Found]] = field(default_factory=Future)
+    result: Future[list[Result]] = field(default_factory=Future)
 
 
 class Batcher:
@@ -41,7 +42,7 @@ class Batcher:
         for worker in self._workers:
             worker.start()
 
-    def submit(self, jobs: Sequence[Job], wish: Wish) -> list[Future[list[Found]]]:
+    def submit(self, jobs: Sequence[Job], task: Task) -> list[Future[list[Result]]]:
         """The results of consecutive runs of the jobs. Every job is checked before any is queued."""
         weights = [self._engine.weight(job) for job in jobs]
         if (total := sum(weights)) > self._most_work:
@@ -54,7 +55,7 @@ class Batcher:
         pieces: list[_Piece] = []
         for job, weight in zip(jobs, weights, strict=True):
             if not pieces or pieces[-1].weight >= size:
-                pieces.append(_Piece(wish))
+                pieces.append(_Piece(task))
             pieces[-1].jobs.append(job)
             pieces[-1].weight += weight
         with self._change:
@@ -82,7 +83,7 @@ class Batcher:
             room = min(self._engine.sessions.chunk_weight, self.queued_work / len(self._workers))
             taken: list[_Piece] = []
             while self._waiting and (
-                not taken or (self._waiting[0].wish == taken[0].wish and self._waiting[0].weight <= room)
+                not taken or (self._waiting[0].task == taken[0].task and self._waiting[0].weight <= room)
             ):
                 taken.append(self._waiting.popleft())
                 room -= taken[-1].weight
@@ -93,7 +94,7 @@ class Batcher:
         if not pieces:
             return
         try:
-            found = iter(self._engine.work([job for piece in pieces for job in piece.jobs], pieces[0].wish))
+            found = iter(self._engine.run([job for piece in pieces for job in piece.jobs], pieces[0].task))
         except Exception as error:
             if len(pieces) == 1:
                 pieces[0].result.set_exception(error)

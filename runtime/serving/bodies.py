@@ -4,7 +4,7 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
-from runtime.engine import MOST_ANSWERS
+from runtime.pipeline.jobs import MAX_ANSWERS
 from runtime.serving import limits
 from runtime.span import Span
 
@@ -73,7 +73,7 @@ class AnswerRequest(_Request):
 
 
 class TopAnswersRequest(AnswerRequest):
-    k: int = Field(5, ge=1, le=MOST_ANSWERS)
+    k: int = Field(5, ge=1, le=MAX_ANSWERS)
 
 
 class Extracted(BaseModel):

@@ -12,9 +12,6 @@ from runtime._words import describe_tokens
 from runtime.text.cleaning import WALL, clean
 from runtime.text.document import Document
 
-START, END, EDGES, SHAPE = range(4)
-"""The columns of `Tokens.table`."""
-
 
 class SpecialTokens(msgspec.Struct, frozen=True):
     cls: int
@@ -35,11 +32,11 @@ class Tokens:
 class Tokenizer:
     """A Hugging Face tokenizer that never cuts, pads, or reads typed text as a special token."""
 
-    def __init__(self, definition: str, special: SpecialTokens, prose: bool = False) -> None:
-        """With `prose`, a text is read as models for questions were trained to: as it stands, colons and all."""
-        self._prose = prose
+    def __init__(self, definition: str, special: SpecialTokens, verbatim: bool = False) -> None:
+        """With `verbatim`, no space is put before a text, and a span may cross a colon."""
+        self._verbatim = verbatim
         # With a space in front, byte-level vocabularies spell the first word like any other.
-        self._lead = "" if prose else " "
+        self._lead = "" if verbatim else " "
         self.definition = definition
         self.special = special
         self._backend = tokenizers.Tokenizer.from_str(definition)
@@ -51,7 +48,7 @@ class Tokenizer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The backend's own pickle forgets how to read special tokens.
-        return Tokenizer, (self.definition, self.special, self._prose)
+        return Tokenizer, (self.definition, self.special, self._verbatim)
 
     def tokenize(self, document: Document) -> Tokens:
         """The document's tokens, with a separator at each wall."""
@@ -64,7 +61,7 @@ class Tokenizer:
             offsets.append((at + lead - 1, at + lead))
             offsets += [(at + (start or lead), at + (end or lead)) for start, end in encoding.offsets]
             at += len(block) + 1
-        return Tokens(ids, describe_tokens(document.text, document.boundaries, offsets, lead, not self._prose))
+        return Tokens(ids, describe_tokens(document.text, document.boundaries, offsets, lead, not self._verbatim))
 
     def ids(self, phrase: str) -> list[int]:
         """The token ids of a name or a value."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime._words import Edge
+from runtime._words import EDGES, END, START, Edge
 from runtime.text.document import Document
-from runtime.text.tokenizing import EDGES, END, START, Tokens
+from runtime.text.tokenizing import Tokens
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,13 +7,13 @@ import pytest
 
 from export import command, cpu_ladder, exporting
 from export.graphs import export_graphs
-from export.precision import int8_ladder
-from export.smoothing import smooth
+from export.quantization.precisions import int8_ladder
+from export.quantization.smooth_quant import smooth
 from runtime import Extractor, ModelError
-from runtime.readers import READERS
-from runtime.readers.base import Ask
-from runtime.sessions import cpu_session
-from runtime.sessions.cuda import CudaSessions
+from runtime.model.readers import READERS
+from runtime.model.readers.base import ReaderInput
+from runtime.model.sessions import cpu_session
+from runtime.model.sessions.cuda import CudaSessions
 from train.checkpoint import Checkpoint
 
 
@@ -34,12 +34,12 @@ def test_both_layers_are_fused(tiny_run, family, reader, name, device):
 def test_the_fp32_graphs_give_pytorchs_logits_in_padded_batches(tiny_run, family, reader):
     network = Checkpoint.load(tiny_run(family, reader) / "checkpoint").network
     graphs = {name: cpu_session(graph.SerializeToString()) for name, graph in export_graphs(network).items()}
-    lexicon = network.lexicon
+    assets = network.assets
     # As many texts as the encoder has heads: a mask that is read along the wrong axis then raises no error.
-    asks = [Ask(lexicon.windows(text), ["Color"]) for text in ("Navy", "Hollis Loafer, Red, Size 8 " * 4)]
+    asks = [ReaderInput(assets.windows(text), ["Color"]) for text in ("Navy", "Hollis Loafer, Red, Size 8 " * 4)]
     sessions = CudaSessions(graphs, str)
-    network.grain = sessions.grain = 64
-    [theirs], [ours] = (READERS[reader](lexicon, each).read(asks) for each in (network, sessions))
+    network.pad_to_multiple_of = sessions.pad_to_multiple_of = 64
+    [theirs], [ours] = (READERS[reader](assets, each).read(asks) for each in (network, sessions))
     for row, source in enumerate(ours.sources):
         size = 1 + len(ours.windows[source].ids)
         np.testing.assert_allclose(ours.logits[row, :size], theirs.logits[row, :size], atol=2e-3)
@@ -104,7 +104,7 @@ def test_a_values_file_enters_the_model_and_little_data_is_owned_up_to(tiny_run,
     assert "agreement with PyTorch" in said
     assert "Too little data to calibrate" in said
     extractor = Extractor.load(tmp_path / "m")
-    assert extractor.lexicon.knowledge.spelling("Color", "blk") == "Black"
+    assert extractor.assets.knowledge.spelling("Color", "blk") == "Black"
     assert extractor.attributes[-1] == "Finish"
 
 

@@ -12,10 +12,10 @@ from onnxruntime.quantization import quantize_dynamic
 from export import command
 from export.importing.probes import learned_to_abstain, probe_rows
 from runtime import Extractor
-from runtime.evaluation.tuning import Trial
-from runtime.readers.base import Ask
-from runtime.readers.pair import PairReader
-from runtime.sessions import cpu_session
+from train.tuning import DevRun
+from runtime.model.readers.base import ReaderInput
+from runtime.model.readers.pair import PairReader
+from runtime.model.sessions import cpu_session
 from tests.encoders import save_encoder
 from train.recipe import make_recipe
 from train.training import _question_network
@@ -31,8 +31,8 @@ def their_logits(folder):
     return torch.stack([output.start_logits[0, kept], output.end_logits[0, kept]], -1).detach().numpy()
 
 
-def assert_same(lexicon, graphs, expected):
-    [reading] = PairReader(lexicon, graphs).read([Ask(lexicon.windows(TEXT), [QUESTION], True)])
+def assert_same(assets, graphs, expected):
+    [reading] = PairReader(assets, graphs).read([ReaderInput(assets.windows(TEXT), [QUESTION], True)])
     np.testing.assert_allclose(reading.logits[0, :, :2], expected, atol=0.1 * expected.std())
 
 
@@ -40,9 +40,9 @@ def assert_imports(source, out, expected):
     assert command.main([str(source), "--out", str(out)]) == 0
     engine = Extractor.load(out, "cpu").engine
     assert (engine.decoding.plain_rule, engine.decoding.alpha) == (True, 0)
-    assert_same(engine.lexicon, engine.sessions, expected)
+    assert_same(engine.assets, engine.sessions, expected)
     engine.sessions.graphs["pair"] = cpu_session(str(out / "cuda-pair.onnx"))
-    assert_same(engine.lexicon, engine.sessions, expected)
+    assert_same(engine.assets, engine.sessions, expected)
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
@@ -54,7 +54,7 @@ def test_an_imported_model_computes_what_transformers_does(family, tmp_path):
 def test_training_starts_from_a_qa_checkpoints_own_logits(tmp_path):
     source = save_encoder("bert", tmp_path, transformers.AutoModelForQuestionAnswering)
     network = _question_network(make_recipe(questions=True, encoder=str(source))).eval()
-    assert_same(network.lexicon, network, their_logits(source))
+    assert_same(network.assets, network, their_logits(source))
 
 
 @pytest.mark.parametrize("quantised", [False, True])
@@ -83,7 +83,7 @@ def test_only_a_model_that_tells_the_unanswerable_apart_is_taken_to_abstain(hub_
     assert engine.decoding.abstains
     source = save_encoder("bert", tmp_path, transformers.AutoModelForQuestionAnswering)
     network = _question_network(make_recipe(questions=True, encoder=str(source))).eval()
-    assert not learned_to_abstain(Trial(network.lexicon, network, probe_rows()))
+    assert not learned_to_abstain(DevRun(network.assets, network, probe_rows()))
 
 
 def test_what_is_not_a_qa_model_is_refused_with_the_cause(tiny_encoder, tmp_path, capsys):

@@ -6,10 +6,10 @@ import pytest
 from export.demo.sample import sample_products
 from export.graphs import export_graphs
 from runtime import DeviceError, Extractor
-from runtime.engine import Engine
-from runtime.sessions import cpu_session, graph_file
-from runtime.sessions.base import session_options
-from runtime.sessions.cuda import CudaSessions
+from runtime.pipeline.engine import Engine
+from runtime.model.sessions import cpu_session, graph_file
+from runtime.model.sessions.base import session_options
+from runtime.model.sessions.cuda import CudaSessions
 from train.checkpoint import Checkpoint
 
 TEXTS = [product.text for product in sample_products(300, seed=4)] + ["", "Hollis Loafer, Navy. " * 60]
@@ -26,7 +26,7 @@ def agreement(one, other):
 def on_the_cpu(extractor, graphs, load=cpu_session):
     """All of the CUDA path but the provider: padded batches, and IOBinding."""
     sessions = CudaSessions({name: load(graph) for name, graph in graphs.items()}, graphs.__getitem__)
-    return Extractor(Engine(extractor.lexicon, sessions, extractor.engine.decoding), threads=1)
+    return Extractor(Engine(extractor.assets, sessions, extractor.engine.decoding), threads=1)
 
 
 def fp16_graphs(model, extractor):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from export.demo.sample import sample_products
 from runtime import AveError, Extractor, InputError
-from runtime.streaming import available_cores
+from runtime.pipeline.streaming import available_cores
 from tests.runtime.text.test_cleaning import messy_text
 
 TITLE = "Hollis Women's Leather Ankle Boot, Navy, Size 8"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from runtime import Extractor, ModelError
-from runtime.folder import Folder, write_folder
+from runtime.model.folder import Folder, write_folder
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def edit_manifest(folder, change):
 
 def rewrite(folder, to):
     opened = Folder.open(folder, "model folder")
-    write_folder(to, "model folder", opened.lexicon(), opened.manifest.decoding, {"graph": b"new"})
+    write_folder(to, "model folder", opened.assets(), opened.manifest.decoding, {"graph": b"new"})
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 
 from export.demo.sample import sample_products
 from runtime import DeviceError, Extractor
-from runtime.readers.base import Ask
-from runtime.sessions import import_onnxruntime
+from runtime.model.readers.base import ReaderInput
+from runtime.model.sessions import import_onnxruntime
 
 TITLE = "Hollis Women's Leather Ankle Boot, Navy, Size 8"
 # None of these sentences is among those that training uses as filler.
@@ -54,7 +54,7 @@ def test_a_value_after_2000_filler_words(extractor, filler):
 def test_a_value_in_the_overlap_of_two_windows_comes_once(extractor):
     text = f"{prose(48)}. Ankle Boot, Navy, Size 8. {prose(40, 1)}"
     at = text.index("Navy")
-    assert sum(start < at < end for start, end in (w.extent for w in extractor.lexicon.windows(text))) == 2
+    assert sum(start < at < end for start, end in (w.extent for w in extractor.assets.windows(text))) == 2
     assert [(span.text, span.start) for span in extractor.extract_all(text, ["Color"])["Color"]] == [("Navy", at)]
 
 
@@ -86,7 +86,7 @@ def test_logits_are_the_same_to_the_bit_alone_and_in_any_company(either_extracto
     engine, random = either_extractor.engine, Random(0)
     names = either_extractor.attributes
     texts = [product.text for product in sample_products(40, seed=2)]
-    asks = [Ask(engine.lexicon.windows(text), random.sample(names, random.randint(1, len(names)))) for text in texts]
+    asks = [ReaderInput(engine.assets.windows(text), random.sample(names, random.randint(1, len(names)))) for text in texts]
 
     def logits(some):
         return {
@@ -166,6 +166,6 @@ def test_false_answers_do_not_grow_from_1_window_to_100(extractor):
         results = extractor.extract_many(prose(words, seed) for seed in range(6))
         return sum(span is not None for result in results for span in result.values())
 
-    assert len(extractor.lexicon.windows(prose(40))) == 1
-    assert len(extractor.lexicon.windows(prose(4400))) >= 100
+    assert len(extractor.assets.windows(prose(40))) == 1
+    assert len(extractor.assets.windows(prose(4400))) >= 100
     assert false_answers(4400) <= false_answers(40)

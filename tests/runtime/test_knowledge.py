@@ -5,18 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime import InputError
-from runtime.knowledge import Claim, Knowledge, Tables
-from runtime.query_expansion import QueryExpansion
-from runtime.readers.once import match_features
+from runtime.values.knowledge import ValueStats, Knowledge, Tables
+from runtime.model.readers.query_expansion import QueryExpansion
+from runtime.model.readers.once import gazetteer_features
 from runtime.text.document import read_document, value_key
 from runtime.text.windows import split_windows
-from train.encoder import load_pretrained
+from train.models.encoder import load_pretrained
 
 COLOURS = Knowledge(
     Tables(
         values={
-            "red": {"Color": Claim(2, 4, "Red"), "Brand": Claim(1, 1, "RED")},
-            "sky blue": {"Color": Claim(7, 7, "Sky Blue")},
+            "red": {"Color": ValueStats(2, 4, "Red"), "Brand": ValueStats(1, 1, "RED")},
+            "sky blue": {"Color": ValueStats(7, 7, "Sky Blue")},
         }
     )
 )
@@ -75,7 +75,7 @@ def test_the_matcher_agrees_with_trying_every_span(values, text):
 def test_added_values_leave_the_old_knowledge_and_spellings_alone():
     wider = COLOURS.with_values([("Color", {"RED": ["rd"], "Teal": []})])
     assert [wider.spelling("Color", key) for key in ("red", "rd", "teal")] == ["Red", "Red", "Teal"]
-    assert wider.tables.values["red"]["Color"] == Claim(2, 4, "Red", listed=True)
+    assert wider.tables.values["red"]["Color"] == ValueStats(2, 4, "Red", listed=True)
     assert COLOURS.spelling("Color", "teal") is None
     assert not COLOURS.tables.values["red"]["Color"].listed
 
@@ -101,7 +101,7 @@ def test_the_query_is_the_papers(tokenizer):
 def test_match_features_mark_the_tokens_of_known_values(tokenizer):
     document = read_document("red mug sky blue")
     [window] = split_windows(document, tokenizer.tokenize(document), 64, 8)
-    colour, other = match_features(window, COLOURS.find(document, *window.extent), ["Color", "Size"], 6)
+    colour, other = gazetteer_features(window, COLOURS.find(document, *window.extent), ["Color", "Size"], 6)
     count, share, _, rival = colour[:, :4].T
     assert count == pytest.approx([0, math.log(3) / 2, 0, math.log(8) / 2, math.log(8) / 2, 0])
     assert share[1] == pytest.approx(2 / 4.5)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from runtime import Extractor, InputError
 from runtime.commands import evaluate, extract
-from runtime.engine import Engine
+from runtime.pipeline.engine import Engine
 
 STORY = "The mill at Harrow was built in 1821 by Ada Quill, and sold to Tom Reed in 1850. Reed wrote Flour: A Life."
 FILLER = "The weather was mild that week, and nothing of note took place. "
@@ -36,7 +36,7 @@ def test_prose_that_looks_like_markup_is_read(reader, before):
 
 
 def test_an_answer_that_repeats_does_not_crowd_out_the_others(reader):
-    always = Extractor(Engine(reader.lexicon, reader.engine.sessions, replace(reader.engine.decoding, abstains=False)))
+    always = Extractor(Engine(reader.assets, reader.engine.sessions, replace(reader.engine.decoding, abstains=False)))
     spans = always.answer_top("Who built the mill?", "Ada Quill built the mill. " * 4 + "Tom Reed helped build it.", 2)
     assert [span.text for span in spans] == ["Ada Quill", "Tom Reed"]
 

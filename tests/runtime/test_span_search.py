@@ -15,7 +15,7 @@ def sigmoid(x):
     return 1 / (1 + math.exp(-x))
 
 
-def brute_force(logits, edges, handicap, alpha, likelihood, tau, plain_rule, longest, most):
+def brute_force(logits, edges, penalty, alpha, likelihood, tau, plain_rule, longest, top_k):
     s, e, b = logits.astype(float).T.tolist()
     sound = np.isfinite(logits).all(1)
     free = {k for k in range(1, len(s)) if sound[k] and not edges[k] & Edge.WALL}
@@ -37,9 +37,9 @@ def brute_force(logits, edges, handicap, alpha, likelihood, tau, plain_rule, lon
         if not spans:
             return
         if plain_rule:
-            margin = max(s[i] + e[j] for i, j in spans) - handicap - s[0] - e[0]
+            margin = max(s[i] + e[j] for i, j in spans) - penalty - s[0] - e[0]
         else:
-            margin = max(sigmoid(b[k] - handicap) for k in free) - sigmoid(b[0])
+            margin = max(sigmoid(b[k] - penalty) for k in free) - sigmoid(b[0])
         if not margin > tau:
             return
         insides = [sum(b[i : j + 1]) / (j - i + 1) for i, j in spans]
@@ -63,7 +63,7 @@ def test_it_agrees_with_brute_force(seed):
     edges = random.choice([FREE, FREE, FREE, FREE, Edge.OPENS, Edge.CLOSES, 0, Edge.WALL], (windows, size)).astype(
         np.uint8
     )
-    sources, handicaps = random.integers(0, windows, rows), random.choice([0.0, 1.5], windows)
+    sources, penalties = random.integers(0, windows, rows), random.choice([0.0, 1.5], windows)
     options = {
         "alpha": random.choice([0, 0.5, 2]),
         "tau": random.choice([-math.inf, -0.3, 0, 0.3]),
@@ -75,9 +75,9 @@ def test_it_agrees_with_brute_force(seed):
     expected = [
         (row, *span)
         for row, source in enumerate(sources)
-        for span in brute_force(logits[row], edges[source], handicaps[source], **options)
+        for span in brute_force(logits[row], edges[source], penalties[source], **options)
     ]
-    found = search_spans(logits, sources, edges, handicaps, **options)
+    found = search_spans(logits, sources, edges, penalties, **options)
     np.testing.assert_allclose(found, np.array(expected).reshape(-1, 7), atol=1e-5)
 
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from runtime import ModelError
-from runtime.syntax import DEPTH, DEPTHS, load_pipeline, walk
-from train.readers.syntax_layer import ancestor_mask
+from runtime.model.readers.syntax import DEPTH, DEPTHS, load_pipeline, walk
+from train.models.syntax_layer import ancestor_mask
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -10,8 +10,8 @@ import pytest
 
 from export import command
 from runtime import Extractor
-from runtime.evaluation.tuning import Trial
-from runtime.folder import FORMAT_VERSION
+from train.tuning import DevRun
+from runtime.model.folder import FORMAT_VERSION
 from train.checkpoint import Checkpoint
 
 STORED = [(1, "once"), (1, "pair"), (2, "once"), (2, "pair"), (2, "questions")]
@@ -52,6 +52,6 @@ def test_a_stored_checkpoint_exports_to_the_logits_of_its_stored_model(stored, t
     assert command.main([str(stored / "checkpoint"), "--out", str(tmp_path / "model")]) == 0
     rows = Checkpoint.load(stored / "checkpoint").held_out.rows
     old, new = (Extractor.load(folder / "model", "cpu").engine for folder in (stored, tmp_path))
-    then, now = (Trial(old.lexicon, engine.sessions, rows).readings for engine in (old, new))
+    then, now = (DevRun(old.assets, engine.sessions, rows).readings for engine in (old, new))
     logits = [np.concatenate([reading.logits.ravel() for reading in readings]) for readings in (then, now)]
     assert np.abs(logits[0] - logits[1]).mean() < 0.05 * logits[0].std()

@@ -5,18 +5,18 @@ import sys
 import torch
 from safetensors.torch import load_file
 
-from runtime.folder import Folder
+from runtime.model.folder import Folder
 
 # Each process also leaves its last weights, which must be the same if the gradients were shared.
 PROGRAM = """
 import os, sys, torch
-from train import command, fitting
-run = fitting.Fitting.run
+from train import command, trainer
+run = trainer.Trainer.run
 def run_and_keep(self, report):
     f1 = run(self, report)
     torch.save((self._network.state_dict(), self._at.step), f"rank-{os.environ['RANK']}.pt")
     return f1
-fitting.Fitting.run = run_and_keep
+trainer.Trainer.run = run_and_keep
 sys.exit(command.main())
 """
 

@@ -8,11 +8,11 @@ from export import command as export_command
 from runtime import Extractor
 from runtime.catalogue.question import Answer, Question
 from runtime.commands import evaluate
-from runtime.lexicon import SyntaxForm
-from runtime.syntax import ENTER, LEAVE, RELATION
+from runtime.model.assets import SyntaxForm
+from runtime.model.readers.syntax import ENTER, LEAVE, RELATION
 from tests.questions import save_parser, squad_json
 from train import command
-from train.questions.dataset import build_question_set
+from train.data.questions import build_question_set
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +39,9 @@ def test_it_learns_to_answer_and_to_abstain(question_run, options, tmp_path, cap
 def test_each_syntax_form_trains_exports_and_runs(question_run, parser, form):
     """Export itself refuses a graph that does not answer as PyTorch does."""
     extractor = Extractor.load(question_run("bert", "--syntax", form, "--parser", parser, "--epochs", 4) / "model")
-    assert extractor.lexicon.settings.syntax.parser == str(parser)
+    assert extractor.assets.config.syntax.parser == str(parser)
     questions = extractor.engine.reader.questions
-    feeds = questions.inputs([(extractor.lexicon.windows("Hollis Loafer, Navy")[0], questions.read("the color?"))])
+    feeds = questions.inputs([(extractor.assets.windows("Hollis Loafer, Navy")[0], questions.read("the color?"))])
     [trees], special = feeds["trees"], np.isin(feeds["ids"][0], [0, 2])
     assert (trees[special, RELATION] == 0).all()
     assert (trees[~special, RELATION] > 0).all()

@@ -7,12 +7,12 @@ import torch
 
 from export.demo.sample import sample_products
 from runtime.catalogue.product import Product
-from train import command, fitting
+from train import command, trainer
 from train.checkpoint import Checkpoint
-from train.course import Course, make_lexicon
-from train.dataset import build_dataset
-from train.encoder import load_pretrained
-from train.readers import NETWORKS
+from train.data.sampler import ProductSampler, product_assets
+from train.data.dataset import build_dataset
+from train.models.encoder import load_pretrained
+from train.models import NETWORKS
 from train.recipe import make_recipe
 from train.training import train
 
@@ -35,13 +35,13 @@ def weights_of(dataset, recipe, out, report=lambda report: None):
 
 def prepare(dataset, recipe):
     pretrained = load_pretrained(recipe.encoder)
-    network = NETWORKS[recipe.reader](pretrained.encoder, make_lexicon(dataset, pretrained, recipe))
-    return network, Course(dataset, network, recipe)
+    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+    return network, ProductSampler(dataset, network, recipe)
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(dataset, recipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_SAVE_SECONDS", 0)
-    monkeypatch.setattr(fitting, "_MAX_SAVING_SHARE", 1e9)
+    monkeypatch.setattr(trainer, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(trainer, "_MAX_SAVING_SHARE", 1e9)
     whole, resumed = [], []
     expected = weights_of(dataset, recipe, tmp_path / "whole", whole.append)
 
@@ -68,22 +68,22 @@ def test_the_seed_and_each_switch_change_what_is_learned(dataset, recipe, tmp_pa
 
 def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
     scores, states = iter([10, 30, 20]), []
-    monkeypatch.setattr(fitting.Trial, "f1", lambda self, decoding: next(scores))
+    monkeypatch.setattr(trainer.DevRun, "f1", lambda self, decoding: next(scores))
     recipe = replace(recipe, epochs=5)
-    network, course = prepare(dataset, recipe)
+    network, sampler = prepare(dataset, recipe)
 
     def remember(report):
         if report.dev_f1:
             states.append({name: weight.clone() for name, weight in network.state_dict().items()})
 
-    assert fitting.Fitting(network, course, recipe, None).run(remember) == 30
+    assert trainer.Trainer(network, sampler, recipe, None).run(remember) == 30
     torch.testing.assert_close(network.state_dict(), states[1], rtol=0, atol=0)
 
 
 def test_token_mixing_puts_a_second_copy_in_the_same_batch(dataset, recipe):
-    network, course = prepare(dataset, recipe)
-    batch = [lesson for batch in course.batches(0)[:4] for lesson in batch]
-    asked = sum(len(lesson.targets) for lesson in batch)
+    network, sampler = prepare(dataset, recipe)
+    batch = [example for batch in sampler.batches(0)[:4] for example in batch]
+    asked = sum(len(example.targets) for example in batch)
     assert len(network(batch, replace(recipe, token_mixing=False), Random(0), 0)[1]) == asked
     mixed = len(network(batch, recipe, Random(0), 0)[1])
     assert mixed == 2 * asked if recipe.reader == "pair" else asked < mixed <= 2 * asked
@@ -91,15 +91,15 @@ def test_token_mixing_puts_a_second_copy_in_the_same_batch(dataset, recipe):
 
 def test_tuning_gets_absent_cases_from_data_that_has_none(recipe):
     full = [Product(p.text, None, {"Brand": p.labels["Brand"]}) for p in sample_products(80) if "Brand" in p.labels]
-    _, course = prepare(build_dataset(full), recipe)
-    assert any(cell.gold == () for row in course.held_out for cell in row.cells)
+    _, sampler = prepare(build_dataset(full), recipe)
+    assert any(cell.gold == () for row in sampler.held_out for cell in row.cells)
 
 
 def test_held_out_values_wait_outside_the_knowledge_until_export(recipe, tmp_path):
     dataset = build_dataset([Product(f"mug model {n}", None, {"Model": (str(n),)}) for n in range(40)])
     train(dataset, replace(recipe, epochs=1), tmp_path / "out", lambda report: None)
     checkpoint = Checkpoint.load(tmp_path / "out")
-    known = {claim.spelling for claim in checkpoint.network.lexicon.knowledge.most_frequent("Model", 99)}
+    known = {stats.spelling for stats in checkpoint.network.assets.knowledge.most_frequent("Model", 99)}
     assert len(known) == 36
     assert known | set(checkpoint.held_out.values["Model"]) == set(map(str, range(40)))
 

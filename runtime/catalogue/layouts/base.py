@@ -12,7 +12,9 @@ from runtime.catalogue.names import AttributeNames
 from runtime.catalogue.nulls import Nulls
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
+from runtime.pipeline.jobs import EXTRACT, Task
 from runtime.text.document import Text, named_fields, read_document, value_key
+from runtime.values.labels import ABSENT, UNKNOWN, Label
 
 # "null" gets this far only where it is not a blank: in the AliExpress triples.
 NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
@@ -25,6 +27,7 @@ class Layout(ABC):
     """Whether the category column is meant for the model, so that a name which the model lacks is a mistake."""
     names_what_it_asks: ClassVar[bool] = False
     """Whether each row names the attribute or the question to answer."""
+    task: ClassVar[Task] = EXTRACT
     paragraph_break: ClassVar[str] = "<br>"
     """Joins a text that is a list of strings. No value crosses this tag."""
 
@@ -77,6 +80,10 @@ class Layout(ABC):
     def product(self, row: Row) -> Product:
         """The row as a labelled product. Rows must come in order."""
 
+    def result_name(self, asked: str) -> str:
+        """The name under which the answer to an attribute or a question is written."""
+        return asked
+
     def check_fillable(self) -> None:
         """Raise a DataError if a filled copy of the table would do harm."""
         return
@@ -109,20 +116,23 @@ class Layout(ABC):
         return []
 
 
-def cell_values(cell: Any, text: Text) -> tuple[str, ...] | None:
-    """A cell as a label: its values, none for "n/a" and the like, or None for a blank."""
+def read_label(cell: Any, text: Text) -> Label:
+    """A blank is unknown, and "n/a" and the like are absent."""
     if isinstance(cell, list):
-        return tuple(value for item in cell for value in cell_values(item, text) or ()) or None
+        return label_of([value for item in cell for value in read_label(item, text).values])
     if is_blank(cell):
-        return None
+        return UNKNOWN
     value = as_text(cell).strip()
     if value.casefold() in NO_VALUE:
-        return ()
+        return ABSENT
     parts = _LIST_SEPARATOR.split(html.unescape(value))
     # "Navy, White" is one value where the text has it so, and otherwise a list.
-    if len(parts) > 1 and value_key(value) not in read_document(text).key():
-        return tuple(filter(None, map(str.strip, parts))) or None
-    return (value,)
+    return label_of(parts if len(parts) > 1 and value_key(value) not in read_document(text).key() else [value])
+
+
+def label_of(parts: Sequence[str]) -> Label:
+    """Unknown if all the parts are blank."""
+    return Label.of(*values) if (values := [part.strip() for part in parts if part.strip()]) else UNKNOWN
 
 
 def _joined(cell: Any, column: str, separator: str) -> str:

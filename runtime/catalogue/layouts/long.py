@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import Layout, cell_values
+from runtime.catalogue.layouts.base import Layout, read_label
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
 from runtime.schema import checked_name
+from runtime.values.labels import ABSENT
 
 ATTRIBUTE_COLUMNS = frozenset(["attribute", "attribute name"])
 VALUE_COLUMNS = frozenset(["value", "attribute value"])
@@ -31,10 +32,10 @@ class Long(Layout):
     def product(self, row: Row) -> Product:
         text = self.text(row)
         cell = self.cell(row, self._value)
-        values = () if cell is None and self.table.has_true_nulls else cell_values(cell, text)
-        if values and not self.asked(row):
+        label = ABSENT if cell is None and self.table.has_true_nulls else read_label(cell, text)
+        if label.has_value and not self.asked(row):
             raise DataError("it has a value and no attribute")
-        labels = {} if values is None else {self.names.attribute(name): values for name in self.asked(row)}
+        labels = {self.names.attribute(name): label for name in self.asked(row) if label.is_known}
         return Product(text, self.category(row), labels)
 
     def asked(self, row: Row) -> Sequence[str]:

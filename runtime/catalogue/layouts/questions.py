@@ -10,6 +10,7 @@ from runtime.catalogue.layouts.base import NO_VALUE, Layout
 from runtime.catalogue.product import Product
 from runtime.catalogue.question import Answer, Question
 from runtime.errors import DataError
+from runtime.pipeline import jobs
 from runtime.schema import checked_name
 
 ANSWER = "answer"
@@ -19,6 +20,7 @@ ANSWER = "answer"
 class Questions(Layout):
     description = "questions"
     names_what_it_asks = True
+    task = jobs.ANSWER
     paragraph_break = "\n\n"
 
     @staticmethod
@@ -67,6 +69,9 @@ class Questions(Layout):
         if is_blank(cell := row.cells.get(self.question_column)):
             raise DataError("it has no question")
         return [checked_name(cell if isinstance(cell, list | dict) else as_text(cell))]  # type: ignore[arg-type]
+
+    def result_name(self, asked: str) -> str:
+        return ANSWER
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         return list(attributes) if all(is_blank(self.cell(row, column)) for column in self._homes) else []

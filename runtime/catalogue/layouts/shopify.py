@@ -9,10 +9,11 @@ from collections.abc import Sequence
 
 from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import cell_values
+from runtime.catalogue.layouts.base import read_label
 from runtime.catalogue.layouts.wide import Wide
 from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
+from runtime.values.labels import Label
 
 _OWN_COLUMN = re.compile(
     r"(url )?handle|title|body html|description|(product )?category|((custom|standardized) product )?type|tags|"
@@ -58,8 +59,8 @@ class Shopify(Wide):
     def product(self, row: Row) -> Product:
         product = super().product(self._first_row(row))
         for name, cell in self._own_attributes(row, self._first):
-            if values := cell_values(cell, product.text):
-                product.labels[name] = product.labels.get(name, ()) + values
+            if values := read_label(cell, product.text).values:
+                product.labels[name] = Label.of(*product.label(name).values, *values)
         return product
 
     def is_writable(self, row: Row) -> bool:

@@ -5,12 +5,13 @@ from typing import Any
 
 from runtime.catalogue.columns import ColumnChoice, named, require
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import Layout, cell_values
+from runtime.catalogue.layouts.base import Layout, label_of, read_label
 from runtime.catalogue.names import plain
 from runtime.catalogue.nulls import is_null_marker
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
 from runtime.schema import fold_name
+from runtime.values.labels import ABSENT, Label
 
 EXTRACTED = " (extracted)"
 PREDICTIONS = "predictions"
@@ -30,10 +31,9 @@ class Wide(Layout):
     def product(self, row: Row) -> Product:
         text, labels = self.text(row), {}
         for column in row.cells:
-            if column not in self._reserved and column.strip():
-                values = cell_values(self.cell(row, column), text)
-                if values is not None:
-                    labels[self.names.attribute(column.removesuffix(EXTRACTED))] = values
+            is_attribute = column not in self._reserved and column.strip()
+            if is_attribute and (label := read_label(self.cell(row, column), text)).is_known:
+                labels[self.names.attribute(column.removesuffix(EXTRACTED))] = label
         return Product(text, self.category(row), labels)
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
@@ -83,8 +83,8 @@ class Native(Wide):
         return own[:1] or super()._find_text_columns(choice)
 
     def product(self, row: Row) -> Product:
-        labels = {self.names.attribute(name): _values(name, label) for name, label in self._labels(row).items()}
-        return Product(self.text(row), self.category(row), {name: v for name, v in labels.items() if v is not None})
+        labels = {self.names.attribute(name): _read_native(name, label) for name, label in self._labels(row).items()}
+        return Product(self.text(row), self.category(row), {name: it for name, it in labels.items() if it.is_known})
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         known = {self.names.key(name) for name, label in self._labels(row).items() if not _is_unknown(label)}
@@ -104,10 +104,10 @@ def _is_unknown(label: Any) -> bool:
     return label is not None and (is_blank(label) or is_null_marker(label))
 
 
-def _values(attribute: str, label: Any) -> tuple[str, ...] | None:
+def _read_native(attribute: str, label: Any) -> Label:
     if label is None:
-        return ()
+        return ABSENT
     items = label if isinstance(label, list) else [label]
     if any(isinstance(item, list | dict) for item in items):
         raise DataError(f"the label of {attribute!r} must be a string, a list of strings or null, not {label!r:.60}")
-    return tuple(as_text(item).strip() for item in items if item is not None and not _is_unknown(item)) or None
+    return label_of([as_text(item) for item in items if item is not None and not _is_unknown(item)])

@@ -14,7 +14,7 @@ from itertools import count
 
 from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import Layout
+from runtime.catalogue.layouts.base import Layout, label_of
 from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
@@ -65,8 +65,8 @@ class WooCommerce(Layout):
         labels = {}
         for slot, name in self._attributes(row).items():
             parts = _UNESCAPED_COMMA.split(as_text(self.cell(row, self._column(slot, "value(s)"))))
-            if values := tuple(part.strip().replace("\\,", ",") for part in parts if part.strip()):
-                labels[self.names.attribute(name)] = values
+            if (label := label_of([part.replace("\\,", ",") for part in parts])).is_known:
+                labels[self.names.attribute(name)] = label
         return Product(self.text(row), self.category(row), labels)
 
     def check_fillable(self) -> None:

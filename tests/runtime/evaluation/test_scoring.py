@@ -3,7 +3,7 @@ import pytest
 from runtime.evaluation.dictionary import look_up
 from runtime.evaluation.evaluating import calibration_error, reliability
 from runtime.evaluation.scoring import Score, judge, macro, micro
-from runtime.knowledge import Claim, Knowledge, Tables
+from runtime.values.knowledge import ValueStats, Knowledge, Tables
 from runtime.text.document import read_document
 
 OUTCOMES = [
@@ -34,7 +34,7 @@ def test_nothing_to_score_is_zero():
 
 def test_the_dictionary_takes_the_most_frequent_value_in_the_text():
     counts = {"red": 2, "navy": 5, "black": 9}
-    knowledge = Knowledge(Tables({key: {"Color": Claim(n, n, key.title())} for key, n in counts.items()}))
+    knowledge = Knowledge(Tables({key: {"Color": ValueStats(n, n, key.title())} for key, n in counts.items()}))
     assert look_up(read_document("RED and NAVY blackboard"), knowledge) == {"Color": "Navy"}
 
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from export.calibration import calibrate
-from runtime.decoding import Decoding
-from runtime.evaluation.tuning import Cell, HeldOutRow, Trial, tune
-from runtime.folder import Folder
+from runtime.pipeline.spans import Decoding
+from train.tuning import Cell, DevRow, DevRun, tune
+from runtime.model.folder import Folder
 
 
 @pytest.fixture(scope="module")
 def trial_of(tiny_run):
-    """A trial from (probability that "red" is inside, gold, fill rate) for each row."""
-    lexicon = Folder.open(tiny_run("bert", "pair") / "model", "model folder").lexicon()
+    """A run from (probability that "red" is inside, gold, fill rate) for each row."""
+    assets = Folder.open(tiny_run("bert", "pair") / "model", "model folder").assets()
 
     def make(cases):
         odds = iter([np.log(p / (1 - p)) for p, _, _ in cases])
@@ -24,16 +24,16 @@ def trial_of(tiny_run):
                 logit = next(odds)
                 return np.array([[[0, 0, -logit], [logit, 30, logit]]], dtype=np.float32)
 
-        return Trial(lexicon, Written(), [HeldOutRow("red", (Cell("Color", gold, rate),)) for _, gold, rate in cases])
+        return DevRun(assets, Written(), [DevRow("red", (Cell("Color", gold, rate),)) for _, gold, rate in cases])
 
     return make
 
 
 def test_tau_rises_to_leave_out_false_answers(trial_of):
-    trial = trial_of([(0.95, ("red",), 1), (0.72, (), 1)] * 100)
-    tuned = tune(trial, Decoding())
+    run = trial_of([(0.95, ("red",), 1), (0.72, (), 1)] * 100)
+    tuned = tune(run, Decoding())
     assert tuned.tau == 0.5
-    assert trial.f1(tuned) == 100
+    assert run.f1(tuned) == 100
 
 
 def test_tau_falls_to_take_in_shy_answers(trial_of):
@@ -56,6 +56,6 @@ def test_calibration_finds_the_true_precision_even_among_blanks(trial_of, fill_r
         seen_right = round(400 * true * fill_rate)
         return [(claimed, ("red",), fill_rate)] * seen_right + [(claimed, None, fill_rate)] * (400 - seen_right)
 
-    trial = trial_of(cells(0.999, 0.85) + cells(0.9, 0.4))
-    answers = trial.answers(calibrate(trial, Decoding())[0])
+    run = trial_of(cells(0.999, 0.85) + cells(0.9, 0.4))
+    answers = run.answers(calibrate(run, Decoding())[0])
     assert (answers[0].confidence, answers[-1].confidence) == pytest.approx((0.85, 0.4), abs=0.03)

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from runtime.engine import Engine, Wish
+from runtime.pipeline.engine import Engine, Task
 from runtime.serving.batching import Batcher, Overloaded
 
 
@@ -10,16 +10,16 @@ class Watched(Engine):
     """The real engine, which waits to be let go, notes its runs, and breaks on one text."""
 
     def __init__(self, engine):
-        super().__init__(engine.lexicon, engine.sessions, engine.decoding)
+        super().__init__(engine.assets, engine.sessions, engine.decoding)
         self.started, self.go, self.runs = threading.Event(), threading.Event(), []
 
-    def work(self, jobs, wish):
+    def work(self, jobs, task):
         self.started.set()
         self.go.wait()
         self.runs.append([job.text for job in jobs])
         if "poison" in self.runs[-1]:
             raise RuntimeError
-        return super().work(jobs, wish)
+        return super().work(jobs, task)
 
 
 def test_waiting_requests_share_a_run_and_only_the_one_at_fault_fails(extractor):
@@ -27,7 +27,7 @@ def test_waiting_requests_share_a_run_and_only_the_one_at_fault_fails(extractor)
     batcher = Batcher(engine, 1, 80)
 
     def submit(text):
-        return batcher.submit([extractor.job(text, ["Color"])], Wish())[0]
+        return batcher.submit([extractor.job(text, ["Color"])], Task())[0]
 
     submit("first")
     engine.started.wait()

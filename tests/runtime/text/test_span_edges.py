@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.decoding import Candidate, _mend
-from runtime.knowledge import Knowledge
+from runtime.pipeline.spans import Candidate, _mend
+from runtime.values.knowledge import Knowledge
 from runtime.text.document import read_document
 
-KNOWLEDGE = Knowledge().with_values([("Claim", ["Strong Bones*", "Non-GMO"]), ("Vegan", ["Vegan"])])
+KNOWLEDGE = Knowledge().with_values([("ValueStats", ["Strong Bones*", "Non-GMO"]), ("Vegan", ["Vegan"])])
 
 
 def mend(document, start, end, attribute="Brand"):
@@ -56,8 +56,8 @@ def test_a_value_has_tidy_edges_and_is_not_its_attributes_name(marked, expected)
 
 
 def test_what_the_labels_have_is_kept():
-    assert mended("for ¦Eye Health*¦", "Claim") == "Eye Health*"
-    assert mended("tea, non-¦GMO¦", "Claim") == "non-GMO"
+    assert mended("for ¦Eye Health*¦", "ValueStats") == "Eye Health*"
+    assert mended("tea, non-¦GMO¦", "ValueStats") == "non-GMO"
     assert mended("a ¦Vegan¦ boot", "Vegan") == "Vegan"
 
 

@@ -1,0 +1,63 @@
+"""int8 for the CPU, in steps from all of the encoder to none of it, and fp16 for CUDA."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import onnx
+from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.transformers.float16 import convert_float_to_float16
+from onnxruntime.transformers.onnx_model import OnnxModel
+
+from export.graphs import fuse
+
+
+def int8_variants(model: onnx.ModelProto) -> Iterator[tuple[str, bytes]]:
+    """The encoder's graph and its description, with more of it left in fp32 at each step."""
+    shapes = {tensor.name: tuple(tensor.dims) for tensor in model.graph.initializer if len(tensor.dims) == 2}
+    products = {n.name: shapes[n.input[1]] for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in shapes}
+    tables = {n.name: shapes[n.input[0]] for n in model.graph.node if n.op_type == "Gather" and n.input[0] in shapes}
+    vocabulary = sorted(tables, key=lambda name: tables[name][0])[-1:]
+    # The three logits cost nothing, and would lose the most.
+    layers = [name for name, (_, outputs) in products.items() if outputs > 3]
+    # What enters a feed-forward block's second product has outliers, which one scale for all cannot hold.
+    smooth = [name for name in layers if products[name][0] <= products[name][1]]
+    square = [name for name in smooth if products[name][0] == products[name][1]]
+    steps = {
+        "int8": layers,
+        "int8, with the feed-forward outputs in fp32": smooth,
+        "int8, with the feed-forward blocks in fp32": square,
+        "fp32, with the vocabulary in int8": [],
+    }
+    for description, nodes in steps.items():
+        # To the quantiser, no nodes means all.
+        if vocabulary + nodes:
+            yield description, _quantise(model, vocabulary + nodes)
+    yield "fp32", model.SerializeToString()
+
+
+def to_fp16(model: onnx.ModelProto) -> bytes:
+    """The graph in fp16, with fp32 inputs and outputs."""
+    half = OnnxModel(
+        convert_float_to_float16(fuse(model, residuals=True), keep_io_types=True, disable_shape_infer=True)
+    )
+    half.topological_sort()
+    content: bytes = half.model.SerializeToString()
+    return content
+
+
+def _quantise(model: onnx.ModelProto, nodes: list[str]) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
+        onnx.save(model, source)
+        quantize_dynamic(
+            source,
+            target,
+            op_types_to_quantize=["MatMul", "Gather"],
+            nodes_to_quantize=nodes,
+            per_channel=True,
+            # Full 8-bit weights saturate on processors without VNNI, and give wrong numbers there.
+            reduce_range=True,
+            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+        )
+        return target.read_bytes()

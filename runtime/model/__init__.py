@@ -1,0 +1,1 @@
+"""A model folder, and how its networks are fed and run."""

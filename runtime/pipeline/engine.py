@@ -1,0 +1,117 @@
+"""The pipeline: text, windows, logits, priors, candidate spans, confidence, constraints."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from numbers import Integral
+from os import PathLike
+from typing import Any, NamedTuple, Self
+
+from runtime.errors import InputError
+from runtime.model.assets import Assets
+from runtime.model.configuration import Decoding
+from runtime.model.folder import Folder
+from runtime.model.readers import READERS
+from runtime.model.readers.base import ReaderInput, ReaderOutput
+from runtime.model.sessions import Sessions, open_sessions
+from runtime.model.sessions.base import OutOfMemory
+from runtime.pipeline.constraints import apply_constraints
+from runtime.pipeline.jobs import Job, Result, Task
+from runtime.pipeline.listed_values import longest_listed
+from runtime.pipeline.priors import add_priors
+from runtime.pipeline.span_search import Candidate, find_candidates
+from runtime.pipeline.spans import choose_spans
+from runtime.pipeline.streaming import available_cores, map_chunks
+from runtime.text.document import text_size
+
+# On CUDA, some threads tokenise and decode while another waits for the device.
+_CUDA_THREADS = 3
+# Many of a question's next best spans only repeat an answer.
+_SPARE_ANSWERS = 32
+
+
+class Batch(NamedTuple):
+    """Jobs that the network has read. Tuning keeps one, and finishes it under many decodings."""
+
+    jobs: Sequence[Job]
+    task: Task
+    inputs: Sequence[ReaderInput]
+    outputs: Iterable[ReaderOutput]
+
+
+class Engine:
+    def __init__(self, assets: Assets, sessions: Sessions, decoding: Decoding, threads: int | None = None) -> None:
+        self.assets = assets
+        self.sessions = sessions
+        self.decoding = decoding
+        self.reader = READERS[assets.config.reader](assets, sessions)
+        self._threads = threads
+        self._untrained = set(assets.schema.attributes) - set(assets.config.attributes)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], device: str = "auto", threads: int | None = None) -> Self:
+        if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+            raise InputError(f"threads must be a whole number from 1 up, or None, not {threads!r}.")
+        folder = Folder.open(path, "model folder")
+        sessions = open_sessions(READERS[folder.manifest.config.reader].graph_names, folder.verified_path, device)
+        return cls(folder.assets(), sessions, folder.manifest.decoding, threads)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.assets, self.sessions, self.decoding, self._threads)
+
+    @property
+    def threads(self) -> int:
+        return self._threads or (available_cores() if self.sessions.device == "cpu" else _CUDA_THREADS)
+
+    def with_values(self, values: Mapping[str, Iterable[str]]) -> Self:
+        return type(self)(self.assets.with_values(values), self.sessions, self.decoding, self._threads)
+
+    def weight(self, job: Job) -> int:
+        """The job's cost, in the unit of `Sessions.chunk_weight`. It raises for a text that cannot be read."""
+        return 16 + self.reader.cost(text_size(job.text), len(job.names))
+
+    def stream(self, jobs: Iterable[Job], task: Task) -> Iterator[Result]:
+        """Lazily and in order, on several threads."""
+        return map_chunks(partial(self.run, task=task), jobs, self.weight, self.sessions.chunk_weight, self.threads)
+
+    def run(self, jobs: Sequence[Job], task: Task) -> list[Result]:
+        """On the calling thread."""
+        while True:
+            batch_tokens = self.sessions.batch_tokens
+            try:
+                return self.finish(self.read(jobs, task), self.decoding)
+            except OutOfMemory as error:
+                self.sessions.shrink_batches(batch_tokens, error)
+
+    def read(self, jobs: Sequence[Job], task: Task) -> Batch:
+        """The network runs as the batch's outputs are taken."""
+        prepare = self.reader.prepare_questions if task.name == "answer" else self.reader.prepare_attributes
+        inputs = []
+        for job in jobs:
+            names = [name for name in job.names.values() if not self._is_listed(name, task)]
+            inputs.append(prepare(job.text if job.names else "", names))
+        return Batch(jobs, task, inputs, self.reader.read(inputs))
+
+    def candidates(self, batch: Batch, decoding: Decoding) -> dict[tuple[int, str], list[Candidate]]:
+        name, top_k = batch.task
+        outputs = (add_priors(output, decoding, self._untrained) for output in batch.outputs)
+        return find_candidates(
+            outputs, decoding, self.assets, top_k + _SPARE_ANSWERS * (name == "answer" and top_k > 1)
+        )
+
+    def finish(self, batch: Batch, decoding: Decoding) -> list[Result]:
+        task, assets, results = batch.task, self.assets, []
+        candidates = self.candidates(batch, decoding)
+        for index, (job, (document, _, queries)) in enumerate(zip(batch.jobs, batch.inputs, strict=True)):
+            spans = {}
+            for name, attribute in job.names.items():
+                if found := candidates.get((index, attribute)):
+                    spans[name] = choose_spans(found, attribute, task, assets, decoding)
+                elif attribute in queries:
+                    spans[name] = []
+                else:
+                    spans[name] = longest_listed(document, attribute, assets.knowledge, task.top_k)
+            results.append(apply_constraints(spans, job, document, assets))
+        return results
+
+    def _is_listed(self, attribute: str, task: Task) -> bool:
+        return not self.reader.reads_lists and task.name != "answer" and self.assets.knowledge.knows(attribute)

@@ -1,0 +1,1 @@
+"""Labels, known values, and where they stand in a text."""

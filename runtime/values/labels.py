@@ -1,0 +1,54 @@
+"""What is known of one attribute of one product."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Self
+
+
+class LabelState(Enum):
+    VALUE = "value"
+    ABSENT = "absent"
+    """The product is known to have no value."""
+    UNKNOWN = "unknown"
+    """A blank: there may be a value, or none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A label's value where it stands in the text."""
+
+    spelling: str
+    key: str
+    """Of the words in the text, which may have an ending that the label lacks."""
+    places: tuple[tuple[int, int], ...]
+    """Every (start, end) in the document's text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    state: LabelState
+    values: tuple[str, ...] = ()
+    mentions: tuple[Mention, ...] = ()
+    """Set by alignment."""
+
+    @classmethod
+    def of(cls, *values: str) -> Self:
+        """A label with these values or, given none, the label "absent"."""
+        return cls(LabelState.VALUE if values else LabelState.ABSENT, values)
+
+    @classmethod
+    def mentioned(cls, *mentions: Mention) -> Self:
+        """Like `of`, for values that were found in the text."""
+        state = LabelState.VALUE if mentions else LabelState.ABSENT
+        return cls(state, tuple(mention.spelling for mention in mentions), mentions)
+
+    @property
+    def has_value(self) -> bool:
+        return self.state is LabelState.VALUE
+
+    @property
+    def is_known(self) -> bool:
+        return self.state is not LabelState.UNKNOWN
+
+
+ABSENT, UNKNOWN = Label(LabelState.ABSENT), Label(LabelState.UNKNOWN)

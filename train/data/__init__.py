@@ -1,0 +1,1 @@
+"""From labelled products or questions to batches of examples."""

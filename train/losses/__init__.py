@@ -1,0 +1,1 @@
+"""The DT loss, and what it does with blanks."""

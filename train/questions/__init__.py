@@ -1,1 +1,0 @@
-"""Training the `pair` reader on SQuAD-style questions."""

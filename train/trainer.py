@@ -1,0 +1,167 @@
+"""The training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from pickle import UnpicklingError
+from random import Random
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list, gather_object
+from torch import Tensor
+
+from runtime.errors import DataError, ModelError
+from runtime.model.configuration import Decoding
+from train.data.examples import Example
+from train.data.sampler import Sampler
+from train.models import Network
+from train.models.base import TorchSessions
+from train.recipe import Recipe
+from train.tuning import DevRun, tune
+
+_SAVE_SECONDS = 20
+_MAX_SAVING_SHARE = 0.02
+_MAX_EVALUATIONS = 8
+
+
+@dataclass(frozen=True)
+class Report:
+    """Where a run stands after a step. `dev_f1` is set after the last step of an epoch that was scored."""
+
+    epoch: int
+    epochs: int
+    done: float
+    loss: float
+    dev_f1: float | None = None
+    resumed: bool = False
+
+
+@dataclass
+class _Position:
+    epoch: int = 0
+    batch: int = 0
+    step: int = 0
+    best_f1: float = -1
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+class Trainer:
+    """One run. It saves itself to `state_file` as it goes, and continues from that file if it exists.
+
+    Under `torchrun` or `accelerate launch`, each process takes a batch of its own at each step.
+    """
+
+    def __init__(
+        self, network: Network, sampler: Sampler, recipe: Recipe, decoding: Decoding, state_file: Path | None = None
+    ) -> None:
+        self._decoding = decoding
+        self._sampler = sampler
+        self._recipe = recipe
+        self._state_file = state_file
+        self._network = network
+        on_cpu = not (torch.cuda.is_available() or torch.backends.mps.is_available())
+        # Some weights, such as those of an encoder's token types, may take no part in a step.
+        sparse = DistributedDataParallelKwargs(find_unused_parameters=True)
+        self._accelerator = Accelerator(mixed_precision=precision(), cpu=on_cpu, kwargs_handlers=[sparse])
+        self._rank, self._processes = self._accelerator.process_index, self._accelerator.num_processes
+        self.leads = self._rank == 0
+        """Whether this is the process that writes files."""
+        network.to(self._accelerator.device)
+        pretrained = set(network.encoder.parameters())
+        trained = [weight for weight in network.parameters() if weight.requires_grad]
+        # Adam's rate grows with the root of the batch.
+        self._rates = [rate * math.sqrt(self._processes) for rate in (recipe.learning_rate, recipe.head_learning_rate)]
+        groups = [{"params": [w for w in trained if (w in pretrained) == old]} for old in (True, False)]
+        self._prepared, self._optimizer = self._accelerator.prepare(network, torch.optim.AdamW(groups, fused=True))
+        self._at = _Position()
+        self._next_save = time.monotonic() + _SAVE_SECONDS
+        if state_file and len(set(gather_object([state_file.name]))) > 1:
+            raise DataError("The processes have different data or options. Each must read the same file.")
+        saved = [_read_state(state_file) if self.leads and state_file and state_file.exists() else None]
+        if state := broadcast_object_list(saved)[0]:
+            network.load_state_dict(state["network"])
+            self._optimizer.load_state_dict(state["optimizer"])
+            self._at = _Position(**state["position"])
+
+    def run(self, report: Callable[[Report], None]) -> float:
+        """Leave the network with the weights of its best epoch, and return that epoch's dev F1."""
+        at, epochs = self._at, self._sampler.epochs
+        first_step = at.step
+        while at.epoch < epochs:
+            batches = self._sampler.batches(at.epoch)
+            if not batches:
+                raise DataError("No label can be learned: each is too long for a span, or ends inside a word.")
+            self._network.train()
+            loss = 0.0
+            while at.batch < len(batches):
+                if at.step % self._recipe.query_refresh_steps == 0:
+                    self._save()
+                middle = (at.batch + min(at.batch + self._processes, len(batches))) / 2
+                done = (at.epoch + middle / len(batches)) / epochs
+                loss = self._step(batches[(at.batch + self._rank) % len(batches)], done)
+                report(Report(at.epoch + 1, epochs, done, loss, resumed=0 < first_step == at.step))
+                at.batch += self._processes
+                at.step += 1
+            at.epoch, at.batch = at.epoch + 1, 0
+            # A small dev set would at times prefer a half-trained epoch by chance, so only the later ones compete.
+            if at.epoch > epochs / 2 and (epochs - at.epoch) % math.ceil(epochs / 2 / _MAX_EVALUATIONS) == 0:
+                report(Report(at.epoch, epochs, at.epoch / epochs, loss, self._evaluate()))
+        self._network.load_state_dict(at.best_weights)
+        self._network.cpu().eval()
+        self._accelerator.end_training()
+        return at.best_f1
+
+    def _step(self, examples: list[Example], done: float) -> float:
+        recipe = self._recipe
+        random = Random(f"{recipe.seed}/step {self._at.step * self._processes + self._rank}")
+        torch.manual_seed(random.getrandbits(63))
+        for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
+            group["lr"] = rate * min(done / recipe.warmup_share, (1 - done) / (1 - recipe.warmup_share))
+        logits, rows = self._prepared(examples, recipe, random, self._at.step)
+        loss = self._network.loss(logits, rows, recipe)
+        self._accelerator.backward(loss)
+        self._accelerator.clip_grad_norm_(self._network.parameters(), recipe.max_gradient_norm)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        return loss.item()
+
+    def _evaluate(self) -> float:
+        with self._accelerator.autocast():
+            run = DevRun(self._network.assets, TorchSessions(self._network.eval()), self._sampler.dev_rows)
+        f1 = run.f1(tune(run, self._decoding))
+        if f1 >= self._at.best_f1:
+            self._at.best_f1 = f1
+            weights = self._network.state_dict()
+            self._at.best_weights = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
+        return f1
+
+    def _save(self) -> None:
+        started = time.monotonic()
+        if self._state_file is None or not self.leads or started < self._next_save:
+            return
+        state = {"network": self._network.state_dict(), "optimizer": self._optimizer.state_dict()}
+        draft = self._state_file.with_suffix(".draft")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        torch.save(state | {"position": vars(self._at)}, draft)
+        draft.replace(self._state_file)
+        self._next_save = started + max(_SAVE_SECONDS, (time.monotonic() - started) / _MAX_SAVING_SHARE)
+
+
+def _read_state(path: Path) -> Any:
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, OSError, UnpicklingError) as error:
+        raise ModelError(f"The saved state of the unfinished run is damaged. Delete {path} to start again.") from error
+
+
+def precision() -> str:
+    """bf16 where the hardware computes in it. Emulated, it is slower than fp32."""
+    if torch.cuda.is_available():
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "no"
+    if torch.backends.mps.is_available():
+        return "no"
+    return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "no"
