@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _serve(arguments: argparse.Namespace) -> None:
     from runtime.serving.app import create_app
-    from runtime.serving.gate import is_loopback
+    from runtime.serving.middleware import is_loopback
     from runtime.serving.server import listen, serve
 
     key = os.environ.get(KEY_VARIABLE)

@@ -1,16 +1,18 @@
 """The routes."""
 
 import asyncio
+import hmac
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.security import HTTPBearer
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from runtime.decoding import MOST_VALUES
@@ -19,9 +21,9 @@ from runtime.errors import InputError
 from runtime.extractor import Extractor
 from runtime.serving import bodies, limits
 from runtime.serving.batching import Batcher, Overloaded, TooMuchWork
-from runtime.serving.gate import Gate
 from runtime.serving.metrics import Metrics
-from runtime.serving.replies import problem, reply
+from runtime.serving.middleware import AdmissionMiddleware
+from runtime.serving.replies import HEADERS_OF, problem, reply
 
 _STATUS_OF: dict[type[Exception], int] = {TooMuchWork: 413, InputError: 422, Overloaded: 503}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -32,7 +34,19 @@ _PAGE_POLICY = (
 )
 
 
-def create_app(extractor: Extractor, key: str | None = None, requests: int = limits.REQUESTS) -> Gate:
+class _ApiKey(HTTPBearer):
+    def __init__(self, key: str) -> None:
+        super().__init__(scheme_name="HTTPBearer", auto_error=False)
+        self._key = key.encode()
+
+    async def __call__(self, request: HTTPConnection) -> HTTPAuthorizationCredentials:
+        sent = await super().__call__(request)
+        if sent is None or not hmac.compare_digest(sent.credentials.encode(), self._key):
+            raise HTTPException(401, "Send the API key in the header 'Authorization: Bearer KEY'.", HEADERS_OF[401])
+        return sent
+
+
+def create_app(extractor: Extractor, key: str | None = None, requests: int = limits.REQUESTS) -> AdmissionMiddleware:
     batcher, metrics = Batcher(extractor.engine, extractor.threads, limits.WORK), Metrics()
     metrics.queued_work.set_function(lambda: batcher.queued_work)
     page = (files("runtime.serving") / "page.html").read_text(encoding="utf-8")
@@ -42,14 +56,11 @@ def create_app(extractor: Extractor, key: str | None = None, requests: int = lim
         yield
         batcher.close()
 
-    # The usual documentation pages load their scripts from other sites.
+    # FastAPI's documentation pages are off, because they load scripts from other sites.
     app = FastAPI(title="ave-serve", version=version("ave-extractor"), docs_url=None, redoc_url=None, lifespan=lifespan)
     _explain_errors(app)
-    guarded: dict[str, Any] = {
-        "responses": _REFUSALS,
-        # The gate checks the key. This only puts it in the OpenAPI document.
-        "dependencies": [Depends(HTTPBearer(auto_error=False))] if key else [],
-    }
+    auth = None if key is None else _ApiKey(key)
+    guarded: dict[str, Any] = {"responses": _REFUSALS, "dependencies": [Depends(auth)] if auth else []}
 
     async def find(jobs: Sequence[Job], wish: Wish, least: float) -> list[Found]:
         parts = await asyncio.gather(*map(asyncio.wrap_future, batcher.submit(jobs, wish)))
@@ -107,21 +118,21 @@ def create_app(extractor: Extractor, key: str | None = None, requests: int = lim
 
     @app.get("/health", response_model=bodies.Status)
     async def health() -> Response:
-        """The process answers."""
+        """Liveness: the process is running."""
         return reply({"status": "ok"})
 
     @app.get("/ready", response_model=bodies.Status, responses={503: _REFUSALS[503]})
     async def ready() -> Response:
-        """A request would be taken now."""
-        has_room = gate.has_room and batcher.queued_work < limits.WORK
+        """Readiness: the queue has room for a request."""
+        has_room = admission.has_room and batcher.queued_work < limits.WORK
         return reply({"status": "ready"}) if has_room else problem(503, "The queue is full.")
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
         return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
 
-    gate = Gate(app, {getattr(route, "path", "") for route in app.routes}, key, requests, metrics)
-    return gate
+    admission = AdmissionMiddleware(app, {getattr(route, "path", "") for route in app.routes}, auth, requests, metrics)
+    return admission
 
 
 def _explain_errors(app: FastAPI) -> None:

@@ -1,4 +1,4 @@
-"""A queue before a few worker threads. Large requests are split among them, and small ones share a run."""
+"""Dynamic batching: large requests are split among the worker threads, and small ones share a model run."""
 
 import threading
 from collections import deque
@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from runtime.engine import Engine, Found, Job, Wish
 from runtime.errors import AveError
 
-# Below this share of a chunk, a piece is not worth waking another thread for.
+# A request is not split into pieces below this share of a chunk, because waking a thread would cost more.
 _SMALLEST_PIECE = 1 / 16
 
 
 class TooMuchWork(AveError):
-    """A request that would never be taken."""
+    """The request is over a limit, so a retry would fail too."""
 
 
 class Overloaded(AveError):
-    """A request that would be taken later."""
+    """The queue is full, so the client should retry later."""
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Batcher:
             worker.start()
 
     def submit(self, jobs: Sequence[Job], wish: Wish) -> list[Future[list[Found]]]:
-        """The results of consecutive runs of the jobs. Every job is checked before any is queued."""
+        """Queue the jobs in pieces, and return a future for each piece, in order. If one job is bad, none is queued."""
         weights = [self._engine.weight(job) for job in jobs]
         if (total := sum(weights)) > self._most_work:
             raise TooMuchWork(
@@ -76,7 +76,7 @@ class Batcher:
             self._run([piece for piece in pieces if piece.result.set_running_or_notify_cancel()])
 
     def _take(self) -> list[_Piece]:
-        """What is waiting already, up to this thread's share of it. Nothing waits for company."""
+        """Take this thread's share of the queued pieces. A batch is never delayed to let more requests arrive."""
         with self._change:
             self._change.wait_for(lambda: self._waiting or self._closed)
             room = min(self._engine.sessions.chunk_weight, self.queued_work / len(self._workers))
@@ -97,7 +97,7 @@ class Batcher:
         except Exception as error:
             if len(pieces) == 1:
                 pieces[0].result.set_exception(error)
-            else:  # Each runs again alone, so that only the one at fault fails.
+            else:  # Retry each piece alone, so that only the one that caused the error fails.
                 for piece in pieces:
                     self._run([piece])
             return

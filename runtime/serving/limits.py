@@ -1,4 +1,4 @@
-"""What the service takes on."""
+"""The limits of the service."""
 
 BODY_BYTES = 1_000_000
 BODY_SECONDS = 10
@@ -6,11 +6,11 @@ TEXTS = 256
 ATTRIBUTES = 1_000
 NAME_CHARACTERS = 200
 CELLS = 32_768
-"""Texts times attributes. With the length of a name, it bounds a reply."""
+"""Texts times attributes in one request. Together with NAME_CHARACTERS, it limits the size of a reply."""
 WORK = 2_000_000
-"""Of one request, and of all that wait: in about the characters that the encoder must read."""
+"""The most work in one request, and in the whole queue, as the approximate number of characters to encode."""
 REQUESTS = 64
-"""The default for the requests that are being received, queued or worked on."""
+"""The default limit on requests that are being received, queued or worked on."""
 CONNECTIONS = 2_048
 STALL_SECONDS = 30
-"""For a client to send its headers, or to take its reply."""
+"""The time that a client has to send its headers, or to read its reply."""

@@ -1,4 +1,4 @@
-"""What the service tells Prometheus."""
+"""The Prometheus metrics of the service."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 

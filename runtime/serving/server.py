@@ -1,9 +1,9 @@
-"""Listening, and stopping."""
+"""Runs the application on uvicorn, and stops it on a signal."""
 
 import asyncio
 import signal
 import socket
-from types import FrameType
+from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -25,22 +25,31 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(app: ASGIApp, listener: socket.socket) -> None:
-    """Until SIGTERM, after which the accepted requests are finished, or Ctrl-C or a second SIGTERM."""
+    """SIGTERM finishes the accepted requests and returns. Ctrl-C or a second SIGTERM ends the process at once."""
     config = uvicorn.Config(
         app,
-        # A URL may hold a text.
-        access_log=False,
+        access_log=False,  # A URL may hold product text, which must not be logged.
         log_level="error",
         server_header=False,
         limit_concurrency=limits.CONNECTIONS,
         http=_Connection,
         ws="none",
     )
-    _Server(config).run([listener])
+    server = uvicorn.Server(config)
+
+    def drain(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        server.should_exit = True
+
+    signal.signal(signal.SIGTERM, drain)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # On the main thread, uvicorn would replace these handlers with its own.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(server.run, [listener]).result()
 
 
 class _Connection(H11Protocol):
-    """uvicorn would wait for ever for a client that stops in its headers, or stops reading."""
+    """Drops a client that stalls in its headers or stops reading. uvicorn has no timeout for either."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -63,12 +72,3 @@ class _Connection(H11Protocol):
             self._postpone()
         else:
             self.transport.abort()
-
-
-class _Server(uvicorn.Server):
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        if sig == signal.SIGINT or self.should_exit:
-            # There is nothing to save, and unwinding the event loop prints a traceback for each open request.
-            signal.signal(sig, signal.SIG_DFL)
-            signal.raise_signal(sig)
-        self.should_exit = True

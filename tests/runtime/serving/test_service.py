@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from export.demo.sample import sample_products
@@ -114,7 +115,23 @@ def test_a_key_guards_all_but_the_probes_and_the_page(model):
             )
         statuses = [server.client.get(path).status_code for path in ("/model", "/metrics", "/", "/health", "/ready")]
         assert statuses == [401, 401, 200, 200, 200]
+        for refused in (server.client.get("/model"), server.client.post("/extract")):
+            assert refused.headers["WWW-Authenticate"] == "Bearer"
+            assert "Authorization: Bearer KEY" in refused.json()["detail"]
+        paths = server.client.get("/openapi.json").json()["paths"]
+        unguarded = {path for path, methods in paths.items() for each in methods.values() if "security" not in each}
+        assert unguarded == {"/health", "/ready"}
         assert server.client.get("/model", headers={"Authorization": f"Bearer {KEY}"}).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/extract", "/health", "/unknown"])
+def test_a_post_without_the_key_is_refused_before_its_body_and_holds_no_place(model, path):
+    with ave_serve(model, "--queue", 1, key=KEY) as server:
+        with socket.create_connection(("127.0.0.1", server.port), timeout=limits.BODY_SECONDS / 2) as connection:
+            connection.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{{".encode())
+            assert connection.recv(12) == b"HTTP/1.1 401"
+            keyed = server.client.post("/extract", json={"text": "a"}, headers={"Authorization": f"bearer  {KEY}"})
+        assert keyed.status_code == 200
 
 
 def test_a_full_queue_sheds_and_sigterm_finishes_what_was_accepted(model):
@@ -126,6 +143,16 @@ def test_a_full_queue_sheds_and_sigterm_finishes_what_was_accepted(model):
         assert [server.client.get(path).status_code for path in ("/ready", "/health")] == [503, 200]
         assert server.stop(signal.SIGTERM) == 0
         assert [found["Color"] is not None for found in accepted.result().json()["results"]] == [True] * 100
+
+
+def test_a_second_sigterm_stops_at_once(model):
+    with ave_serve(model) as server, socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(b"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{")
+        wait_for(server, "ave_admitted_requests 1.0")
+        server.process.terminate()
+        with pytest.raises(httpx.TransportError):
+            wait_for(server, "the port closes before this appears")
+        assert server.stop(signal.SIGTERM) == -signal.SIGTERM
 
 
 def test_a_client_that_leaves_frees_its_place_and_ctrl_c_is_quiet(model):
@@ -153,18 +180,37 @@ def test_the_work_of_a_client_that_left_is_dropped(model):
         assert "ave_texts_total 0.0" in server.client.get("/metrics").text
 
 
-@pytest.mark.parametrize(
-    ("sent", "reply"), [(b"Ho", b""), (b"Host: localhost\r\nContent-Length: 9\r\n\r\n{", b"HTTP/1.1 408")]
-)
-def test_a_client_that_stalls_is_let_go(tiny_run, sent, reply):
+@pytest.fixture
+def impatient_server(tiny_run):
     program = (
         "from runtime.serving import limits; limits.STALL_SECONDS = limits.BODY_SECONDS = 0.5;"
         "from runtime.commands.entry import serve; serve()"
     )
     line = [sys.executable, "-c", program, tiny_run("bert", "once") / "model", "--port", port := free_port()]
-    with Server(line, port), socket.create_connection(("127.0.0.1", port), timeout=20) as connection:
+    with Server(line, port) as running:
+        yield running
+
+
+@pytest.mark.parametrize(
+    ("sent", "reply"), [(b"Ho", b""), (b"Host: localhost\r\nContent-Length: 9\r\n\r\n{", b"HTTP/1.1 408")]
+)
+def test_a_client_that_stalls_is_let_go(impatient_server, sent, reply):
+    with socket.create_connection(("127.0.0.1", impatient_server.port), timeout=20) as connection:
         connection.sendall(b"POST /extract HTTP/1.1\r\n" + sent)
         assert connection.recv(12) == reply
+
+
+def test_a_client_that_stops_reading_is_let_go(impatient_server):
+    # The reply repeats each name for each text, which makes 19 MB: more than the sockets' buffers hold.
+    body = json.dumps({"texts": ["a"] * 256, "attributes": [f"{n}{'é' * 190}" for n in range(64)]}).encode()
+    head = f"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    with socket.create_connection(("127.0.0.1", impatient_server.port), timeout=60) as connection:
+        connection.sendall(f"{head}\r\n\r\n".encode() + body)
+        assert connection.recv(12) == b"HTTP/1.1 200"
+        process, deadline = psutil.Process(impatient_server.process.pid), time.monotonic() + 20
+        while any(each.raddr == connection.getsockname() for each in process.net_connections()):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
 
 def test_requests_are_counted_and_their_text_is_kept_nowhere(server):
