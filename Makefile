@@ -6,8 +6,9 @@ TORCH ?= torch==2.13.0
 RUNTIME ?= cpu
 
 PEERS := .venv-peers
+LOWEST ?= .venv-lowest
 
-.PHONY: install demo test lint peers speed check-cuda
+.PHONY: install demo test test-lowest lint peers speed check-cuda
 
 install: $(VENV)/installed-$(RUNTIME)
 
@@ -22,6 +23,18 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest $(TESTS)
+
+# uv keeps the PyTorch that pip installed, so TORCH must be the lower bound. The kernels are built with the lowest Cython.
+$(LOWEST)/installed: pyproject.toml setup.py $(wildcard csrc/*)
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --no-deps "$(TORCH)" uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --requirement pyproject.toml \
+		$(addprefix --extra ,$(RUNTIME) train serve ray syntax dev)
+	$(LOWEST)/bin/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from runtime.catalogue.filling import Filling, Finder, Tally
 from runtime.catalogue.folders import check_folders, list_folder
-from runtime.catalogue.formats import format_for, open_table, writes_json_lines
+from runtime.catalogue.formats import format_for, import_reader, open_table, writes_json_lines
 from runtime.catalogue.layouts import Questions, find_layout
 from runtime.catalogue.requests import Policy
 from runtime.catalogue.results import ResultStore
@@ -101,6 +101,7 @@ def _files(arguments: argparse.Namespace) -> list[_File]:
         files = [_File(arguments.input, out, review)]
     for file in files:
         shell.check_apart(file.source, arguments.values, out=file.out, review=file.review)
+        import_reader(Path(file.source))
         for path in filter(None, (file.out, file.review)):
             format_for(path)
     return [file for file in files if not (arguments.skip_existing and file.out and file.out.exists())]
@@ -118,6 +119,8 @@ def _on_ray(
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if arguments.ray == "local":
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    import ray  # noqa: F401  (If both are missing, the error names the extra for Ray, which includes pyarrow.)
+
     from runtime.cluster import ShippedModel
     from runtime.cluster.connecting import connection
     from runtime.cluster.files import ClusterRun, Reading

@@ -20,6 +20,7 @@ from runtime.sessions import DEVICES
 _EXTRA_OF = {
     **dict.fromkeys(["accelerate", "onnx", "onnxscript", "safetensors", "torch", "transformers"], "train"),
     **dict.fromkeys(["fastapi", "prometheus_client", "pydantic", "starlette", "uvicorn"], "serve"),
+    "pyarrow": "parquet",
     "ray": "ray",
 }
 

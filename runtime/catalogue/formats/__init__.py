@@ -50,6 +50,13 @@ def format_for(out: Path) -> type[Table]:
     )
 
 
+def import_reader(source: Path) -> None:
+    """Import the library that reads a file, so that a missing extra stops a run before it starts."""
+    with suppress(DataError, OSError):
+        if source.is_file():
+            _format_of(source)
+
+
 def writes_json_lines(source: Path, out: Path) -> bool:
     """Some programs, such as Spark, give JSON Lines the suffix .json. Then so does their output."""
     if source.suffix.lower() == out.suffix.lower() == ".json" and source.is_file():
@@ -80,7 +87,7 @@ def _format_of(path: Path) -> type[Table]:
     return Triples if first_line.count(SEPARATOR.encode()) == 2 and b"\0" not in start else Delimited
 
 
-# pyarrow and openpyxl each take longer to import than a model takes to load.
+# pyarrow is optional, and it and openpyxl each take longer to import than a model takes to load.
 def _parquet() -> type[Table]:
     from runtime.catalogue.formats.parquet import Parquet
 
