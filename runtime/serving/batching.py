@@ -1,4 +1,4 @@
-"""A queue before a few worker threads. Large requests are split among them, and small ones share a run."""
+"""Dynamic batching: large requests are split among the worker threads, and small ones share a model run."""
 
 import threading
 from collections import deque
@@ -10,16 +10,16 @@ from runtime.errors import AveError
 from runtime.pipeline.engine import Engine
 from runtime.pipeline.jobs import Job, Result, Task
 
-# Below this share of a chunk, a piece is not worth waking another thread for.
+# A request is not split into pieces below this share of a chunk, because waking a thread would cost more.
 _SMALLEST_PIECE = 1 / 16
 
 
 class TooMuchWork(AveError):
-    """A request that would never be taken."""
+    """The request is over a limit, so a retry would fail too."""
 
 
 class Overloaded(AveError):
-    """A request that would be taken later."""
+    """The queue is full, so the client should retry later."""
 
 
 @dataclass
@@ -31,9 +31,9 @@ class _Piece:
 
 
 class Batcher:
-    def __init__(self, engine: Engine, threads: int, most_work: int) -> None:
+    def __init__(self, engine: Engine, threads: int, max_work: int) -> None:
         self._engine = engine
-        self._most_work = most_work
+        self._max_work = max_work
         self._waiting: deque[_Piece] = deque()
         self._change = threading.Condition()
         self._closed = False
@@ -43,11 +43,11 @@ class Batcher:
             worker.start()
 
     def submit(self, jobs: Sequence[Job], task: Task) -> list[Future[list[Result]]]:
-        """The results of consecutive runs of the jobs. Every job is checked before any is queued."""
+        """Queue the jobs in pieces, and return a future for each piece, in order. If one job is bad, none is queued."""
         weights = [self._engine.weight(job) for job in jobs]
-        if (total := sum(weights)) > self._most_work:
+        if (total := sum(weights)) > self._max_work:
             raise TooMuchWork(
-                f"The request is {total / self._most_work:.1f} times the work that one may be. Send fewer or shorter "
+                f"The request is {total / self._max_work:.1f} times the work that one may be. Send fewer or shorter "
                 "texts, or ask for fewer attributes."
             )
         chunk = self._engine.sessions.chunk_weight
@@ -59,7 +59,7 @@ class Batcher:
             pieces[-1].jobs.append(job)
             pieces[-1].weight += weight
         with self._change:
-            if self.queued_work >= self._most_work:
+            if self.queued_work >= self._max_work:
                 raise Overloaded("The queue is full. Try again shortly.")
             self._waiting += pieces
             self.queued_work += total
@@ -77,7 +77,7 @@ class Batcher:
             self._run([piece for piece in pieces if piece.result.set_running_or_notify_cancel()])
 
     def _take(self) -> list[_Piece]:
-        """What is waiting already, up to this thread's share of it. Nothing waits for company."""
+        """Take this thread's share of the queued pieces. A batch is never delayed to let more requests arrive."""
         with self._change:
             self._change.wait_for(lambda: self._waiting or self._closed)
             room = min(self._engine.sessions.chunk_weight, self.queued_work / len(self._workers))
@@ -98,7 +98,7 @@ class Batcher:
         except Exception as error:
             if len(pieces) == 1:
                 pieces[0].result.set_exception(error)
-            else:  # Each runs again alone, so that only the one at fault fails.
+            else:  # Retry each piece alone, so that only the one that caused the error fails.
                 for piece in pieces:
                     self._run([piece])
             return
