@@ -14,18 +14,21 @@ _BLOCK_TAGS = (
 )
 _INLINE_TAGS = (
     r"a|abbr|audio|b|big|button|cite|code|col|colgroup|del|em|font|form|i|iframe|img|input|ins|label|link|"
-    r"mark|meta|nobr|noscript|picture|q|s|small|source|span|strike|strong|sub|sup|svg|path|u|video|wbr|\w+:\w+"
+    r"mark|meta|nobr|noscript|picture|q|s|small|source|span|strike|strong|sub|sup|svg|path|u|video|wbr|\w+:\w+|"
+    r'[a-z][\w-]*+(?=\s++[\w-]++=")'
 )
-# Only real tag names count, and no single capital: titles also say "<Red>" and "size <S>".
+# A tag needs a real name or an attribute, and is no single capital: titles also say "<Red>" and "size <S>".
 _TAG_END = r'(?:\s(?:="[^"<]*+"|[^<>])*+|/)?>'
 # What belongs to the character before it. The pattern \X and NFKC take quadratic time on endless runs of it.
 _JOINED = r"[\p{M}\p{Emoji_Modifier}\p{GCB=Extend}\p{GCB=V}\p{GCB=T}]|\u200d\p{Extended_Pictographic}?"
 # WordPress shortcodes and BBCode. Titles also say "[Red]", so a bare word counts only if it is a usual tag.
-_SHORTCODE = r"""\[(?: /[A-Za-z][\w-]*+ | [a-z][a-z0-9]*+_[\w-]*+ (?:\s[^\[\]]*+)? | [a-z][\w-]*+\ ?/
-    | [A-Za-z][\w-]*+ (?:\s++[\w-]++)?=[^\[\]]*+ | row|col|column|section|tabs?|accordion|gallery|embed|caption )\]"""
+_SHORTCODE = r"""\[(?: /[A-Za-z][\w-]*+ | [a-z][\w-]*+\ ?/ | row|col|column|section|tabs?|accordion|gallery|embed
+    | caption | (?: [a-z][a-z0-9]*+_[\w-]*+(?=[\s\]]) | [A-Za-z][\w-]*+ (?:\s++[\w-]++)?(?==) | [a-z][\w\ -]*+(?==") )
+      (?:="[^"]{0,500}+"|[^\[\]])*+ )\]"""
 _TEMPLATE_TAG = r"\{\{[^{}]*+\}\} | \{%[^{}]*+\}"
 _ESCAPED_TAG = rf"&lt;/?(?:{_BLOCK_TAGS}|span|font|strong|img|a)(?:\s(?:(?!&[lg]t;).)*+|/)?&gt;"
-_LINK_OR_ERROR = r"""https?://[^\s<>"\[\]]++ | \#(?:REF!|VALUE!|NUM!|NULL!|DIV/0!|NAME\?|N/A\b)"""
+_LINK_OR_ERROR = r"""(?:https?://|www\.)[^\s<>"\[\]]++ | !\[[^\[\]]*+\]\([^()]*+\)
+    | \#(?:REF!|VALUE!|NUM!|NULL!|DIV/0!|NAME\?|N/A\b)"""
 _MARKUP = rf"""
       (?P<block> (?i: <!--.*?(?:-->|\Z) | <(?P<hidden>script|style){_TAG_END}.*?(?:</(?P=hidden)\s*>|\Z)
                     | </?(?:{_BLOCK_TAGS}){_TAG_END} | <!doctype[^<>]*+> | {_ESCAPED_TAG} )
@@ -39,10 +42,10 @@ _CHARACTERS = rf"""
     | (?P<entity> &(?:amp;){{0,3}}(?:\#[0-9]{{1,7}}|\#[xX][0-9a-fA-F]{{1,6}}|[A-Za-z][A-Za-z0-9]{{1,31}}); )
     | (?P<space> [\x00-\x1a\x1c-\x20\x7f]++ )
     | (?P<thousands> (?<=[0-9])[\u2009\u202f\xa0](?=[0-9]{{3}}(?![0-9])) )
-    | (?P<plain> {_PLAIN}+ (?:\ (?!http|\#){_PLAIN}+)* (?![^\x00-\x7f]) )
+    | (?P<plain> {_PLAIN}+ (?:\ (?!http|www\.|!\[|\#){_PLAIN}+)* (?![^\x00-\x7f]) )
     | (?:\p{{Regional_Indicator}}{{2}}|.) (?:{_JOINED}){{0,30}}
     """
-_MAY_HOLD_MARKUP = regex.compile(r"[<\[{#]|://")
+_MAY_HOLD_MARKUP = regex.compile(r"[<\[{#]|://|www\.")
 _SPECIAL = regex.compile(_MARKUP + _CHARACTERS, regex.VERBOSE | regex.DOTALL)
 _SPECIAL_IN_PROSE = regex.compile(_CHARACTERS, regex.VERBOSE | regex.DOTALL)
 _RAISED = regex.compile(r"[\p{Decomposition_Type=Super}\p{Decomposition_Type=Sub}]")
@@ -115,7 +118,9 @@ def _pieces(original: str, prose: bool) -> Iterator[tuple[str, int, int, bool]]:
         if kind == "block":
             yield WALL, start, end, False
         elif kind in ("inline", "space"):
-            yield _INLINE_TAG if kind == "inline" else " ", start, end, False
+            # "1<sup>1</sup>/2" is not "11/2".
+            is_raised_digit = piece == "<sup>" and original[end : end + 1].isdecimal()
+            yield _INLINE_TAG if kind == "inline" and not is_raised_digit else " ", start, end, False
         elif kind == "thousands":
             continue  # A no-break space between groups of digits is part of the number.
         elif kind == "plain" or (prose and piece.isdigit() and _RAISED.match(piece)):

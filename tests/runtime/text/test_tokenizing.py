@@ -46,7 +46,13 @@ def test_spans_are_made_of_whole_words(tokenizer):
 
 @pytest.mark.parametrize(
     "number",
-    ["3/4", "¾", "2 3/4", "2-3/4", "2¾", "3⁄4", "3 / 4", ".75", "2 750", "2\u202f750", "2'750", "16:9", "-18°"],
+    [
+        *("3/4", "¾", "2 3/4", "2-3/4", "2¾", "3⁄4", "3 / 4", ".75", "2 750", "2\u202f750", "2'750", "16:9", "-18°"),
+        "3/ 4",
+        "3 /4",
+        "2 3 / 4",
+        "2 and 3/4",
+    ],
 )
 def test_no_span_begins_or_ends_inside_a_number(tokenizer, number):
     parts = {text.rstrip("°") for text, *_ in spans(tokenizer, f"tin, {number} kg") if any(map(str.isnumeric, text))}
@@ -54,9 +60,15 @@ def test_no_span_begins_or_ends_inside_a_number(tokenizer, number):
     assert f"{number} kg" in parts
 
 
+@pytest.mark.parametrize("text", ["tin,.4 kg", "tin|.4 kg", "tin3/4 kg"])
+def test_a_number_stays_whole_where_it_touches_what_is_before_it(tokenizer, text):
+    assert "4 kg" not in {span for span, *_ in spans(tokenizer, text)}
+
+
 @pytest.mark.parametrize(
     ("text", "part"),
     [
+        ("size 9 / 4 kg", "4 kg"),
         ("110/220 V", "220 V"),
         ("SPF 30 200 ml", "200 ml"),
         ("set of 4 350 ml", "350 ml"),
