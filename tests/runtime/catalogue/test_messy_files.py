@@ -37,21 +37,19 @@ def test_a_stray_byte_in_utf8_is_refused_with_its_line(read, gap):
     [
         ("Brûlée Torch, façonné à Genève", ["cp1252", "mac-roman", "cp850"]),
         ("Kid’s Größe Mütze", ["cp1252", "mac-roman"]),
-        ("Vesna® Towel", ["cp1252", "mac-roman"]),
+        ("Vesna® Towel", ["cp1252", "mac-roman", "cp850"]),
+        ("Tent for 20° nights", ["cp1252", "mac-roman", "cp437"]),
         ("Żółta koszula męska", ["cp1250", "iso8859-2"]),
-        ("Синяя рубашка", ["cp1251", "koi8-r"]),
+        ("Синяя рубашка", ["cp1251", "koi8-r", "cp866", "mac-cyrillic"]),
         ("青いシャツとくつした", ["cp932"]),
     ],
 )
-def test_a_legacy_encoding_is_read_right_or_refused(read, title, encodings):
+def test_a_legacy_encoding_is_refused_until_it_is_named(read, title, encodings):
     for encoding in encodings:
         content = f'title,Color\n"{title}",\n'.encode(encoding)
         assert read(content, encoding=encoding)[0].text == title
-        try:
-            assert read(content)[0].text == title
-        except DataError as error:
-            assert encoding != "cp1252"
-            assert "line 2 " in str(error) and "--encoding" in str(error)
+        with pytest.raises(DataError, match=r"line 2 .*--encoding"):
+            read(content)
 
 
 def test_a_byte_order_mark_is_not_text_when_utf8_is_named(read):

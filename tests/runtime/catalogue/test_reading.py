@@ -93,7 +93,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_way_of_saving_gives_the_same_products(read, form):
-    assert read(FORMS[form], "file").products == PRODUCTS
+    encoding = "cp1252" if form.startswith("Windows") else None
+    assert read(FORMS[form], "file", encoding=encoding).products == PRODUCTS
 
 
 def test_a_long_table_has_a_row_for_each_label(read):

@@ -60,7 +60,7 @@ def test_json_lines_come_back_unchanged_with_predictions(model):
         lambda rows: as_csv(rows).encode(),
         lambda rows: as_csv(rows).rstrip().encode(),
         lambda rows: as_csv(rows, quoting=1).encode("utf-8-sig"),
-        lambda rows: as_csv(rows, delimiter=";").replace("\n", "\r\n").encode("cp1252"),
+        lambda rows: as_csv(rows, delimiter=";").replace("\n", "\r\n").encode(),
         lambda rows: as_csv(rows, delimiter="\t").encode("utf-16"),
         lambda rows: ("Spring range\n\n" + as_csv(rows).replace("\n", "\n,,,,\n")).encode(),
     ],
@@ -68,6 +68,13 @@ def test_json_lines_come_back_unchanged_with_predictions(model):
 def test_only_the_blanks_change_and_the_dialect_stays(run, save):
     assert run(write("in.csv", save(ROWS)), "--out", "out.csv", *TWO) == 0
     assert Path("out.csv").read_bytes() == save(FILLED)
+
+
+def test_a_windows_file_needs_its_encoding_named_and_keeps_it(run):
+    blank, filled = (as_csv(rows, delimiter=";").replace("\n", "\r\n").encode("cp1252") for rows in (ROWS, FILLED))
+    assert run(write("in.csv", blank), "--out", "out.csv", *TWO) == 1
+    assert run("in.csv", "--out", "out.csv", "--encoding", "cp1252", *TWO) == 0
+    assert Path("out.csv").read_bytes() == filled
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -246,6 +253,7 @@ def test_a_spelling_that_the_files_encoding_lacks_does_not_fail_the_run(run):
     assert (
         run(
             write("in.csv", content.format("").encode("cp1252")),
+            "--encoding=cp1252",
             "--out",
             "out.csv",
             "--values",
