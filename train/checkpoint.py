@@ -1,7 +1,7 @@
-"""A trained network on disk, with the rows that export tunes it on."""
+"""A trained network on disk, with the catalogue that export tunes it on and learns `fill` from."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -24,11 +24,28 @@ class HeldOut(msgspec.Struct, frozen=True):
     """The catalogue's values that only these rows have. They join the knowledge once tuning is over."""
 
 
+class LabelledRow(msgspec.Struct, frozen=True, array_like=True):
+    text: str | dict[str, str]
+    category: str | None
+    labels: dict[str, Label]
+    is_dev: bool
+
+
+class Catalogue(msgspec.Struct, frozen=True):
+    """It is empty for a model of questions, and up to format version 2."""
+
+    rows: list[LabelledRow] = []
+    listed: dict[str, dict[str, list[str]]] = {}
+    """The values and aliases that the user gave."""
+    dev_was_given: bool = False
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     network: Network
     decoding: Decoding
     held_out: HeldOut
+    catalogue: Catalogue = field(default_factory=Catalogue)
 
     def save(self, path: Path) -> None:
         weights = {name: weight.contiguous() for name, weight in self.network.state_dict().items()}
@@ -36,6 +53,7 @@ class Checkpoint:
             "encoder.json": self.network.encoder.config.to_json_string().encode(),
             "weights.safetensors": safetensors.torch.save(weights),
             "held-out.json": msgspec.json.encode(self.held_out),
+            "catalogue.json": msgspec.json.encode(self.catalogue),
         }
         write_folder(path, "checkpoint", self.network.assets, self.decoding, files)
 
@@ -49,7 +67,8 @@ class Checkpoint:
             network.load_state_dict(safetensors.torch.load(folder.read("weights.safetensors")))
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"The installed transformers cannot rebuild the network in {path}: {error}") from error
-        return cls(network.eval(), folder.manifest.decoding, _held_out(folder))
+        catalogue = folder.decode("catalogue.json", Catalogue) if folder.manifest.format_version > 2 else Catalogue()
+        return cls(network.eval(), folder.manifest.decoding, _held_out(folder), catalogue)
 
 
 def _held_out(folder: Folder) -> HeldOut:

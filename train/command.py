@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from runtime.catalogue.product import schema_of
 from runtime.catalogue.reading import read_catalogue
+from runtime.catalogue.values import read_values
 from runtime.commands import shell
 from runtime.commands.shell import say
 from runtime.errors import DataError
@@ -31,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--check", action="store_true", help="say what is in the data, and stop")
     add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
     add("--attributes", type=shell.names, metavar="A,B", help="learn only these")
+    add("--values", metavar="FILE", help="the attributes' known values, and their aliases")
     shell.add_column_options(parser)
     add("--preset", choices=PRESETS, default="fast", help="default: fast")
     add("--encoder", metavar="NAME", help="a BERT-like Hugging Face model or QA checkpoint, by name or folder")
@@ -67,7 +69,8 @@ def _train(arguments: argparse.Namespace) -> None:
             raise DataError("One of DATA and --dev holds questions, and the other products.")
     dataset: Dataset | QuestionSet
     if catalogue.questions is None:
-        dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed)
+        listed = read_values(arguments.values) if arguments.values else {}
+        dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed, listed)
         summary = summarise(dataset)
     else:
         dataset = build_question_set(catalogue.questions, dev.questions if dev else None, arguments.seed)
@@ -113,4 +116,4 @@ def train_with_progress(dataset: Dataset | QuestionSet, recipe: Recipe, out: Pat
                 say(f"Epoch {report.epoch} of {report.epochs}: dev F1 {report.dev_f1:.2f}")
 
         f1 = train(dataset, recipe, out, show)
-    print(f"Wrote {out}, with the best epoch's weights: dev F1 {f1:.2f}.")
+    print(f"Wrote {out}." if f1 is None else f"Wrote {out}, with the best epoch's weights: dev F1 {f1:.2f} on spans.")

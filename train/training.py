@@ -1,5 +1,6 @@
 """A whole training run: from a dataset to a checkpoint on disk."""
 
+import dataclasses
 import hashlib
 import os
 import shutil
@@ -12,55 +13,72 @@ from msgspec.structs import replace
 from runtime.model.configuration import PLAIN, Decoding, Syntax
 from runtime.model.folder import check_destination
 from runtime.model.readers.syntax import load_pipeline
-from train.checkpoint import Checkpoint, HeldOut
+from train.checkpoint import Catalogue, Checkpoint, HeldOut, LabelledRow
 from train.data.counting import new_values
 from train.data.dataset import Dataset
+from train.data.dev_rows import plain_text
 from train.data.questions import QuestionSet
 from train.data.sampler import ProductSampler, QuestionSampler, Sampler
-from train.models import NETWORKS, Network
+from train.models import NETWORKS
 from train.models.assets import product_assets, question_assets
 from train.models.encoder import load_for_questions, load_pretrained, load_words
 from train.models.pair import QuestionNetwork
 from train.recipe import Recipe
 from train.trainer import Report, Trainer
 
-_SetUp = tuple[Network, Sampler, Decoding, dict[str, list[str]]]
+# An untuned head gives logits of 0, so that this prior alone finds the known values.
+_SHARE_PRIOR_UNTUNED = 8.0
 
 
-def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Callable[[Report], None]) -> float:
-    """Write a checkpoint and return its dev F1. The same call continues a run that was killed."""
+def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Callable[[Report], None]) -> float | None:
+    """Write a checkpoint and return its dev F1, if its encoder was tuned. The same call continues a killed run."""
     dataset.check_size()
     check_destination(out, "checkpoint")
     torch.manual_seed(recipe.seed)
     decoding = Decoding() if recipe.dt_loss else PLAIN
-    set_up = (
-        _for_questions(dataset, recipe, decoding)
-        if isinstance(dataset, QuestionSet)
-        else _for_products(dataset, recipe, decoding)
-    )
-    network, sampler, decoding, values = set_up
+    if isinstance(dataset, QuestionSet):
+        checkpoint, sampler = _for_questions(dataset, recipe, decoding)
+    elif dataset.tunes_encoder:
+        checkpoint, sampler = _for_products(dataset, recipe, decoding)
+    else:
+        _untuned(dataset, recipe).save(out)
+        return None
     state_file = _state_file([*((it.product, it.labels) for it in dataset.train), *sampler.dev_rows], recipe, out)
-    trainer = Trainer(network, sampler, recipe, decoding, state_file)
+    trainer = Trainer(checkpoint.network, sampler, recipe, checkpoint.decoding, state_file)
     f1 = trainer.run(report)
     if trainer.leads:
-        Checkpoint(network, decoding, HeldOut(sampler.dev_rows, values)).save(out)
+        checkpoint.save(out)
         shutil.rmtree(state_file.parent, ignore_errors=True)
     return f1
 
 
-def _for_products(dataset: Dataset, recipe: Recipe, decoding: Decoding) -> _SetUp:
+def _for_products(dataset: Dataset, recipe: Recipe, decoding: Decoding) -> tuple[Checkpoint, Sampler]:
     pretrained = load_pretrained(recipe.encoder)
     network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
     labelled = [item for item in dataset.train if item.labels]
     asked = sum(len(dataset.schema.attributes_of(item.product.category)) for item in labelled)
     filled_share = sum(len(item.labels) for item in labelled) / max(asked, 1)
     decoding = replace(decoding, share_prior=recipe.share_prior * filled_share**2)
-    # A dev file that the user gave stays out of the model for good, so that it can be scored later.
+    sampler = ProductSampler(dataset, network.assets, recipe, network.split)
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
-    return network, ProductSampler(dataset, network.assets, recipe, network.split), decoding, values
+    rows = [
+        LabelledRow(plain_text(item.product.text), item.product.category, item.product.labels, is_dev)
+        for is_dev, items in ((False, dataset.train), (True, dataset.dev))
+        for item in items
+    ]
+    catalogue = Catalogue(rows, dataset.listed, dataset.dev_was_given)
+    return Checkpoint(network, decoding, HeldOut(sampler.dev_rows, values), catalogue), sampler
 
 
-def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> _SetUp:
+def _untuned(dataset: Dataset, recipe: Recipe) -> Checkpoint:
+    recipe = dataclasses.replace(recipe, reader="once", query_tokens=Recipe.query_tokens, knowledge=True)
+    checkpoint, _ = _for_products(dataset, recipe, Decoding())
+    for weight in checkpoint.network.get_submodule("graphs.head.logits").parameters():
+        torch.nn.init.zeros_(weight)
+    return dataclasses.replace(checkpoint, decoding=Decoding(share_prior=_SHARE_PRIOR_UNTUNED))
+
+
+def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> tuple[Checkpoint, Sampler]:
     syntax = None
     if recipe.syntax:
         # A parser in a folder must be found from any working directory.
@@ -72,7 +90,8 @@ def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> 
     if head:
         network.adopt(head)
     decoding = replace(decoding, abstains=dataset.answerable < len(dataset.train))
-    return network, QuestionSampler(dataset, network.assets, recipe, network.split), decoding, {}
+    sampler = QuestionSampler(dataset, network.assets, recipe, network.split)
+    return Checkpoint(network, decoding, HeldOut(sampler.dev_rows, {})), sampler
 
 
 def _state_file(examples: Iterable[object], recipe: Recipe, out: Path) -> Path:

@@ -25,7 +25,8 @@ _BY_CONTENT = {
 _SAMPLE = 500
 _MAX_SHARE = 0.8
 _TEXT_CHARACTERS = 100
-_MIN_IN_TEXT = 0.02
+MIN_CELLS = 10
+"""The filled cells that it takes to learn a column."""
 
 
 def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, are_columns: bool) -> dict[str, str]:
@@ -53,9 +54,10 @@ def _reason(attribute: str, sample: Sequence[Product], are_columns: bool) -> str
     if are_columns:
         if sum(_is_text(product, attribute) for product in sample) > _MAX_SHARE * len(sample):
             return "a text of its own"
-        found = sum(bool(find_mentions(it.labels, read_document(it.text))[attribute]) for it in sample)
-        if found <= _MIN_IN_TEXT * len(sample):
-            return "its values are hardly ever in the text" if found else "its values are never in the text"
+        if len(sample) < MIN_CELLS and not any(
+            find_mentions(it.labels, read_document(it.text))[attribute] for it in sample
+        ):
+            return f"under {MIN_CELLS} filled cells, and none of them in the text"
     return None
 
 

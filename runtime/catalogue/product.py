@@ -69,5 +69,6 @@ def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Prod
         whole = merged.setdefault(identity, Product(product.text, category))
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
-            whole.labels[attribute] = Label.of(*dict.fromkeys(whole.label(attribute).values + label.values))
+            values = tuple(dict.fromkeys(whole.label(attribute).values + label.values))
+            whole.labels[attribute] = label if values == label.values else Label.of(*values)
     return iter(merged.values())

@@ -7,6 +7,8 @@ class CatalogueProfile(msgspec.Struct, frozen=True, kw_only=True):
     fields: tuple[str, ...] = ()
     """The names of the text's fields, in the order they were trained in."""
     categories: dict[str, tuple[str, ...]] = {}
+    separators: dict[str, str] = {}
+    """What stands between several values in a cell, for the attributes whose cells showed it."""
     single_valued: frozenset[str] = frozenset()
     """The attributes that no training text had two values of."""
     overlapping: frozenset[tuple[str, str]] = frozenset()

@@ -1,5 +1,1 @@
-<<<<<<< HEAD
-"""Labels, known values, and where they stand in a text."""
-=======
-"""How a column writes its values: spellings, aliases and quantities."""
->>>>>>> values
+"""Labels, known values, and how a column writes them."""

@@ -29,8 +29,6 @@ class Slice(msgspec.Struct, frozen=True, array_like=True):
 class Convention(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """With no arguments, a phrase is copied as it stands."""
 
-    separator: str | None = None
-    """What stands between several values in one cell."""
     aliases: dict[str, str] = {}
     """The `value_key` of words in texts, and the value that they stand for."""
     alias_reliability: dict[str, float] = {}
@@ -44,15 +42,6 @@ class Convention(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     quantities: QuantityRules | None = None
     slices: dict[int, Slice] = {}
     """By the length of the code."""
-
-    def split(self, cell: str) -> list[str]:
-        """The values of a cell."""
-        mark = self.separator and (self.separator.strip() or self.separator)
-        if not mark or mark not in cell:
-            return [cell]
-        # The comma of "1,5 l" and the stroke of "1/2" part nothing.
-        parts = re.split(rf"(?<!\d){mark}|{mark}(?!\d)", cell) if mark in ",/" else cell.split(mark)
-        return [part.strip() for part in parts if part.strip()]
 
     def convert(self, phrase: str) -> list[Converted]:
         """The values that the column would write for a phrase of a cleaned text, best first. There is always one."""

@@ -1,6 +1,6 @@
 """What is known of one attribute of one product."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Self
 
@@ -30,6 +30,8 @@ class Label:
     values: tuple[str, ...] = ()
     mentions: tuple[Mention, ...] = ()
     """Set by alignment."""
+    cell: str | None = field(default=None, compare=False)
+    """A table's cell as it was written. Only its whole column tells for sure whether it is a list."""
 
     @classmethod
     def of(cls, *values: str) -> Self:

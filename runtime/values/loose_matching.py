@@ -79,10 +79,10 @@ class LooseMatcher(Generic[_Entry]):
 
     def find(self, document: Document) -> list[tuple[int, int, str, _Entry]]:
         """(start, end, key, entry) for every key in the text, ordered by start, then end."""
-        text, boundaries = document.text, document.boundaries
+        text, is_edge = document.text, document.is_edge
         words, found = locate_words(text), []
         for first, (start, previous_end, head) in enumerate(words):
-            if head[:_HEAD] not in self._heads or not boundaries[start]:
+            if head[:_HEAD] not in self._heads or not is_edge(start):
                 continue
             whole = singular = ""
             for last in range(first, len(words)):
@@ -90,7 +90,7 @@ class LooseMatcher(Generic[_Entry]):
                 if at - previous_end > _LONGEST_GAP or WALL in text[previous_end:at]:
                     break
                 key = _join(whole, singular, word)
-                if key in self.entries and boundaries[end] and (len(key) > 2 or _stands_alone(text, start, end, key)):
+                if key in self.entries and is_edge(end) and (len(key) > 2 or _stands_alone(text, start, end, key)):
                     found.append((start, end, key, self.entries[key]))
                 whole, singular, previous_end = whole + word, singular + _singular(word), end
                 if not self._continues(whole) and (singular == whole or not self._continues(singular)):

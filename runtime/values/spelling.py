@@ -1,5 +1,6 @@
 """A column's house style, which also applies to values that it has never had."""
 
+import re
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -39,6 +40,16 @@ class Spelling(msgspec.Struct, frozen=True, omit_defaults=True):
             case "sentence":
                 return phrase.capitalize()
         return phrase
+
+
+def split_cell(cell: str, separator: str | None) -> list[str]:
+    """The values of a cell, in a column that puts `separator` between several."""
+    mark = separator and (separator.strip() or separator)
+    if not mark or mark not in cell:
+        return [cell]
+    # The comma of "1,5 l" and the stroke of "1/2" part nothing.
+    parts = re.split(rf"(?<!\d){mark}|{mark}(?!\d)", cell) if mark in ",/" else cell.split(mark)
+    return [part.strip() for part in parts if part.strip()] or [cell]
 
 
 def _plural(phrase: str) -> str:

@@ -54,13 +54,13 @@ def _look_alikes(document: Document, value: str, known: frozenset[str]) -> Itera
     if not target or len(target) > _MAX_WORDS or not any(word.isalpha() for word in target):
         return
     for first, (start, _, word) in enumerate(words):
-        if word[:1] != target[0][:1] or not document.boundaries[start]:
+        if word[:1] != target[0][:1] or not document.is_edge(start):
             continue
         for last in range(first, min(first + _MAX_WORDS, len(words))):
             end = words[last][1]
             phrase = document.text[start:end]
             # A single letter is an abbreviation only as a capital.
-            if WALL in phrase or not document.boundaries[end] or (len(phrase) == 1 and phrase.islower()):
+            if WALL in phrase or not document.is_edge(end) or (len(phrase) == 1 and phrase.islower()):
                 continue
             folded = tuple(each for *_, each in words[first : last + 1])
             if _resembles(folded, target) and loose_key(phrase) not in known:

@@ -2,23 +2,26 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
 
-from runtime.knowledge import MAX_VALUE_CHARACTERS
 from runtime.text.cleaning import clean
-from runtime.text.document import Document
+from runtime.text.document import Document, value_key
 from runtime.values.conventions import DIGIT_CODE, Convention, Slice
+from runtime.values.knowledge import MAX_VALUE_CHARACTERS
+from runtime.values.labels import Label
 from runtime.values.loose_matching import LooseMatcher, loose_key
 from runtime.values.quantities import find_quantities
 from train.data.aliases import learn_aliases
 from train.data.quantity_evidence import Row
 from train.data.quantity_rules import learn_quantity_rules
-from train.data.spelling import Example, learn_separator, learn_spelling
+from train.data.spelling import Example, learn_spelling
 from train.data.support import smoothed
 
+Aliases = Mapping[str, Mapping[str, Sequence[str]]]
+"""Attribute to value to its aliases."""
 _MAX_ROWS = 20_000
 _MAX_QUANTITY_ROWS = 2_000
 _MAX_KNOWN = 50_000
@@ -28,13 +31,29 @@ _MIN_SLICE_DIGITS = 3
 _MIN_BARE_RELIABILITY = 0.3
 
 
+def learn_conventions(
+    rows: Iterable[tuple[Document, Mapping[str, Label]]], aliases: Aliases, names: Container[str]
+) -> dict[str, Convention]:
+    """The conventions of these attributes. The user's aliases overrule learned ones."""
+    columns = defaultdict(list)
+    for document, labels in rows:
+        for name, label in labels.items():
+            if label.has_value and name in names:
+                columns[name].append((document, label.values))
+    conventions = {}
+    for name, column in columns.items():
+        learned = learn_convention(column)
+        given = {value_key(alias): value for value, own in aliases.get(name, {}).items() for alias in own}
+        reliability = {key: share for key, share in learned.alias_reliability.items() if key not in given}
+        conventions[name] = replace(learned, aliases=learned.aliases | given, alias_reliability=reliability)
+    return conventions
+
+
 def learn_convention(rows: Sequence[Row]) -> Convention:
     """One column's convention, from each product's text and the values of its cell. Blank cells are skipped."""
     filled = [(document, kept) for document, values in rows if (kept := [each for each in values if _is_value(each)])]
     if not filled:
         return Convention()
-    convention = Convention(separator=learn_separator(Counter(value for _, values in filled for value in values)))
-    filled = [(document, [part for each in values for part in convention.split(each)]) for document, values in filled]
     counts = Counter(value for _, values in filled for value in values)
     known = defaultdict(list)
     for value, _ in counts.most_common(_MAX_KNOWN):
@@ -48,8 +67,7 @@ def learn_convention(rows: Sequence[Row]) -> Convention:
                 examples.append(Example(value, tuple(dict.fromkeys(document.text[a:b] for a, b in places))))
             else:
                 missing.append((document, value))
-    convention = replace(
-        convention,
+    convention = Convention(
         known={key: tuple(spellings) for key, spellings in known.items()},
         spelling=learn_spelling(examples, list(counts)),
         quantities=learn_quantity_rules(sample[:_MAX_QUANTITY_ROWS]),
@@ -76,7 +94,7 @@ def align(document: Document, value: str, convention: Convention) -> list[tuple[
         places += [(a, b) for a, b, alias, _ in convention.find_aliases(document) if loose_key(alias) == key]
     kept: list[tuple[int, int]] = []
     for start, end in sorted(places, key=lambda place: (place[0], -place[1])):
-        if (not kept or start >= kept[-1][1]) and document.boundaries[start] and document.boundaries[end]:
+        if (not kept or start >= kept[-1][1]) and document.is_edge(start) and document.is_edge(end):
             best = convention.convert(text[start:end])[0].value
             if best == value or loose_key(best) == key:
                 kept.append((start, end))

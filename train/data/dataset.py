@@ -1,18 +1,23 @@
 """Products made ready for training: merged, split, located and counted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 
-from runtime.catalogue.product import AlignedProduct, Product, align_product, merge_products, schema_of
+from runtime.catalogue.attribute_choice import MIN_CELLS
+from runtime.catalogue.product import AlignedProduct, Product, merge_products, schema_of
 from runtime.errors import DataError
 from runtime.schema import Schema
 from runtime.text.document import named_fields
 from runtime.values.knowledge import Knowledge
+from train.data.alignment import align_products
+from train.data.conventions import Aliases
 from train.data.counting import count_knowledge, list_values
+from train.data.separators import learn_separators, split_cells
 
 MIN_LABELS = 30
-MIN_PRODUCTS = 10
 STARTER = "deepset/tinyroberta-squad2"
 _DEV_SHARE = 0.1
 _DEV_LIMITS = (2, 1000)
@@ -27,42 +32,63 @@ class Dataset:
     knowledge: Knowledge
     """Counted on `train` alone."""
     dev_was_given: bool
+    separators: dict[str, str]
+    listed: dict[str, dict[str, list[str]]]
+    """The values and aliases that the user gave."""
+
+    @property
+    def own(self) -> list[AlignedProduct]:
+        """The products that may enter the model. A dev file that the user gave stays out, to be scored later."""
+        return self.train if self.dev_was_given else self.train + self.dev
+
+    @cached_property
+    def tunes_encoder(self) -> bool:
+        """Whether enough labels are in their texts for a span reader to learn from."""
+        counts = [item.value_count for item in self.own]
+        return sum(counts) >= MIN_LABELS and sum(map(bool, counts)) >= MIN_CELLS
 
     def check_size(self) -> None:
         """Refuse data that is too small to learn from."""
-        items = self.train if self.dev_was_given else self.train + self.dev
-        counts = [item.value_count for item in items]
-        labels, products = sum(counts), sum(map(bool, counts))
-        if labels < MIN_LABELS or products < MIN_PRODUCTS:
+        cells = Counter(name for item in self.own for name, it in item.product.labels.items() if it.has_value)
+        if not self.tunes_encoder and (fullest := max(cells.values(), default=0)) < MIN_CELLS:
             where = " outside the dev file's texts" if self.dev_was_given else ""
             raise DataError(
-                f"Too few usable labels: {labels} in {products} products{where}. Training needs at least "
-                f"{MIN_LABELS} in at least {MIN_PRODUCTS} products. A label is usable if its value is in the text. "
-                f"With no labels, start from a model for questions: ave-export {STARTER} --out model, then "
-                "ave-extract with --attributes or --values."
+                f"Too few labels: the fullest attribute has {fullest} filled cells{where}, and training needs "
+                f"{MIN_CELLS}. With no labels, start from a model for questions: ave-export {STARTER} --out model, "
+                "then ave-extract with --attributes or --values."
             )
-        if not any(item.value_count for item in self.dev):
-            raise DataError("The dev file has no label whose value is in its text.")
+        if not any(_has_value(item.product) for item in self.dev):
+            raise DataError("The dev file has no label with a value.")
 
 
-def build_dataset(products: Sequence[Product], dev: Sequence[Product] | None = None, seed: int = 0) -> Dataset:
+def build_dataset(
+    products: Sequence[Product], dev: Sequence[Product] | None = None, seed: int = 0, listed: Aliases | None = None
+) -> Dataset:
     """Without `dev`, hold out a tenth of the texts. A text is never on both sides."""
     schema = schema_of(products)
     names = (name for product in products for name, _ in named_fields(product.text) if name is not None)
     fields = tuple(dict.fromkeys(names))
-    merged = list(merge_products(products, schema))
-    listed = list_values(merged, Knowledge())
-    catalogue = [align_product(product, listed, fields) for product in merged]
+    given = {schema.canonical(name): {it: list(own[it]) for it in own} for name, own in (listed or {}).items()}
+    separators = learn_separators(products)
+    merged, others = (
+        list(merge_products((split_cells(product, separators) for product in part), schema))
+        for part in (products, dev or ())
+    )
+    aligned = align_products([*merged, *others], list_values(merged, Knowledge()), fields, given, len(merged))
+    catalogue, held = aligned[: len(merged)], aligned[len(merged) :]
     if dev is None:
-        texts = list(dict.fromkeys(_identity(item) for item in catalogue if item.value_count))
+        texts = list(dict.fromkeys(_identity(item) for item in catalogue if _has_value(item.product)))
         size = min(max(round(_DEV_SHARE * len(texts)), _DEV_LIMITS[0]), _DEV_LIMITS[1], len(texts))
         held_out = set(Random(seed).sample(texts, size))
         held = [item for item in catalogue if _identity(item) in held_out]
     else:
-        held = [align_product(product, listed, fields) for product in merge_products(dev, schema)]
         held_out = {_identity(item) for item in held}
     train = [item for item in catalogue if _identity(item) not in held_out]
-    return Dataset(schema, fields, train, held, count_knowledge(train), dev is not None)
+    return Dataset(schema, fields, train, held, count_knowledge(train), dev is not None, separators, given)
+
+
+def _has_value(product: Product) -> bool:
+    return any(label.has_value for label in product.labels.values())
 
 
 def _identity(item: AlignedProduct) -> str:

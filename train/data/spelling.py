@@ -8,8 +8,7 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
-from runtime.values.conventions import Convention
-from runtime.values.spelling import Case, Ending, Spelling
+from runtime.values.spelling import Case, Ending, Spelling, split_cell
 from train.data.support import MIN_HITS, smoothed
 
 _MAX_EXAMPLES = 300
@@ -67,8 +66,7 @@ def _hints(values: Sequence[str]) -> list[Example]:
 def learn_separator(cells: Mapping[str, int]) -> str | None:
     """The mark whose parts recur in other cells, with its usual spaces. `cells` counts each distinct cell."""
     for mark in _SEPARATORS:
-        split = Convention(separator=mark).split
-        lists = {cell: parts for cell in cells if len(parts := split(cell)) > 1}
+        lists = {cell: parts for cell in cells if len(parts := split_cell(cell, mark)) > 1}
         if mark == "/":
             # "2 in / 5 cm" is one value, said twice.
             lists = {cell: parts for cell, parts in lists.items() if not all(part[0].isdecimal() for part in parts)}

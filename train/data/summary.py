@@ -9,34 +9,34 @@ _MAX_ROWS = 200
 
 
 def summarise(dataset: Dataset) -> str:
-    items = dataset.train if dataset.dev_was_given else dataset.train + dataset.dev
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     examples: dict[str, str] = {}
-    for item in items:
+    for item in dataset.own:
         for attribute, label in item.product.labels.items():
-            state = "usable" if item.label(attribute).has_value else "not in text" if label.has_value else "absent"
-            counts[attribute][state] += 1
-            if state == "not in text":
-                examples.setdefault(attribute, label.values[0])
+            words = item.label(attribute).values
+            if not label.has_value:
+                counts[attribute]["absent"] += 1
+            elif not words:
+                counts[attribute]["not in text"] += 1
+            elif set(words) <= set(label.values):
+                counts[attribute]["copied"] += 1
+            else:
+                counts[attribute]["converted"] += 1
+                examples.setdefault(attribute, f"{words[0]!r:.30} as {label.values[0]!r:.30}")
     total = sum(counts.values(), Counter())
-    ranked = sorted(counts, key=lambda attribute: -counts[attribute]["usable"])
-    states = ("usable", "absent", "not in text")
-    rows: Rows = [
-        [
-            name,
-            *(counts[name][state] for state in states),
-            f"{examples[name]!r:.40}" if name in examples else "",
-        ]
-        for name in ranked[:_MAX_ROWS]
-    ]
+    ranked = sorted(counts, key=lambda attribute: counts[attribute]["absent"] - counts[attribute].total())
+    states = ("copied", "converted", "not in text", "absent")
+    rows: Rows = [[name, *(counts[name][it] for it in states), examples.get(name, "")] for name in ranked[:_MAX_ROWS]]
     lines = [
-        f"{len(items):,} products, {len(dataset.schema.categories):,} categories, {len(counts):,} attributes.",
-        f"{total['usable']:,} usable labels, {total['absent']:,} marked absent, and {total['not in text']:,} "
-        "whose value is not in the text.",
+        f"{len(dataset.own):,} products, {len(dataset.schema.categories):,} categories, {len(counts):,} attributes.",
+        f"Of the filled cells, {total['copied']:,} are words of the text, {total['converted']:,} are converted from "
+        f"it, and {total['not in text']:,} are not in it. {total['absent']:,} are marked absent.",
         f"{len(dataset.train):,} products to train on and {len(dataset.dev):,} held out as the dev set.",
         "",
-        format_table(["attribute", *states, "such as"], rows),
+        format_table(["attribute", *states, "converted, such as"], rows),
     ]
     if len(ranked) > _MAX_ROWS:
         lines.append(f"… and {len(ranked) - _MAX_ROWS:,} rarer attributes.")
+    if not dataset.tunes_encoder:
+        lines.append("Too few cells are in their texts to tune an encoder, so only known values will be found.")
     return "\n".join(lines)

@@ -46,6 +46,7 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
     profile = CatalogueProfile(
         fields=dataset.fields,
         categories=dataset.schema.categories,
+        separators=dataset.separators,
         single_valued=frozenset(attributes) - several,
         overlapping=overlapping_attributes(dataset.train),
         negatable=negatable_attributes(dataset.train),

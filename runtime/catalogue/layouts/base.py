@@ -4,6 +4,7 @@ import html
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from runtime.catalogue.columns import ColumnChoice
@@ -127,7 +128,8 @@ def read_label(cell: Any, text: Text) -> Label:
         return ABSENT
     parts = _LIST_SEPARATOR.split(html.unescape(value))
     # "Navy, White" is one value where the text has it so, and otherwise a list.
-    return label_of(parts if len(parts) > 1 and value_key(value) not in read_document(text).key() else [value])
+    label = label_of(parts if len(parts) > 1 and value_key(value) not in read_document(text).key() else [value])
+    return replace(label, cell=value) if label.has_value else label
 
 
 def label_of(parts: Sequence[str]) -> Label:
