@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from runtime.errors import AveError, DataError, DeviceError, InputError, ModelError
 from runtime.span import Span
+from runtime.value import Value
 
 if TYPE_CHECKING:
     from runtime.extractor import Extractor
@@ -18,7 +19,7 @@ else:
         return Extractor
 
 
-__all__ = ["AveError", "DataError", "DeviceError", "Extractor", "InputError", "ModelError", "Span"]
+__all__ = ["AveError", "DataError", "DeviceError", "Extractor", "InputError", "ModelError", "Span", "Value"]
 
 # ONNX Runtime reads this once, when it is first imported, whoever imports it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -7,9 +7,20 @@ from typing import Self, TypeVar
 from runtime.errors import InputError
 from runtime.model.sessions import Device
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.jobs import EXTRACT, EXTRACT_ALL, Attributes, JobMaker, Result, answer_task, check_iterable
+from runtime.pipeline.jobs import (
+    EXTRACT,
+    EXTRACT_ALL,
+    FILL,
+    Attributes,
+    JobMaker,
+    Known,
+    Result,
+    answer_task,
+    check_iterable,
+)
 from runtime.span import Span
 from runtime.text.document import Text
+from runtime.value import Value
 
 _First = TypeVar("_First")
 _Second = TypeVar("_Second")
@@ -48,6 +59,35 @@ class Extractor:
         An attribute has a list of values, or a mapping from each value to its aliases.
         """
         return type(self)(self._engine.with_values(values))
+
+    def fill(
+        self,
+        text: Text,
+        attributes: Attributes = None,
+        *,
+        category: str | None = None,
+        known: Known | None = None,
+        min_confidence: float = 0,
+        evidence_only: bool = False,
+    ) -> dict[str, Value | None]:
+        """What the shop would put in each attribute's cell. `known` has the product's cells that are filled."""
+        job = JobMaker(self._schema, min_confidence, evidence_only, fills=True).product(
+            text, attributes, category, known
+        )
+        return self._engine.run([job], FILL)[0].values
+
+    def fill_many(
+        self,
+        texts: Iterable[Text],
+        attributes: Attributes = None,
+        *,
+        categories: Iterable[str | None] | None = None,
+        min_confidence: float = 0,
+        evidence_only: bool = False,
+    ) -> Iterator[dict[str, Value | None]]:
+        """`fill` for each text, lazily and in order."""
+        jobs = JobMaker(self._schema, min_confidence, evidence_only, fills=True).products(texts, attributes, categories)
+        return (result.values for result in self._engine.stream(jobs, FILL))
 
     def extract(
         self,

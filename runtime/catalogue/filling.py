@@ -20,6 +20,8 @@ class Counts:
     bad_rows: int = 0
     asked: Counter[str] = field(default_factory=Counter)
     written: Counter[str] = field(default_factory=Counter)
+    inferred: Counter[str] = field(default_factory=Counter)
+    """Of the written values, those that have no evidence in the text."""
     held_back: Counter[str] = field(default_factory=Counter)
     replaced_nulls: Counter[str] = field(default_factory=Counter)
     """How often each marker of a null, such as "NULL", gave way to a value."""
@@ -37,8 +39,10 @@ class Filling:
         ours, theirs = tee(map(self._requests, rows))
         for result, request in zip(self._run(request.job for request in theirs), ours, strict=True):
             self.counts.rows += 1
-            self.counts.asked.update(iter(result.spans))
-            self.counts.written.update(name for name, spans in result.spans.items() if spans)
+            self.counts.asked.update(iter(request.job.names))
+            written = [(name, value.source) for name, value in result.cells().items() if value]
+            self.counts.written.update(name for name, _ in written)
+            self.counts.inferred.update(name for name, source in written if source == "inferred")
             self.counts.held_back.update(name for name, *_ in result.held_back)
             if request.problem:
                 self.counts.bad_rows += 1

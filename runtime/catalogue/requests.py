@@ -9,9 +9,10 @@ from runtime.catalogue.layouts import Layout
 from runtime.errors import AveError, DataError, InputError
 from runtime.pipeline.jobs import Constraints, Job, answer_task
 from runtime.schema import Schema, fold_name
+from runtime.values.labels import Label
 
-# By default a cell is filled only if its value is more likely right than wrong.
-_CELL_CONFIDENCE = 0.5
+CELL_CONFIDENCE = 0.8
+"""The default minimum for writing a cell."""
 _MAX_NOTICES = 20
 _NOTHING = Job("", {})
 
@@ -24,6 +25,7 @@ class Policy:
     fills_cells: bool = True
     """Whether the answers go into the row's blank cells, and so must fit with its other cells."""
     top_k: int | None = None
+    evidence_only: bool = False
 
 
 class Request(NamedTuple):
@@ -43,8 +45,10 @@ class Requests:
         self._asks_questions = layout.task.name == "answer"
         if policy.top_k and (policy.fills_cells or not self._asks_questions):
             raise InputError("--top-k needs rows with a question and a context, and JSON Lines as the output.")
-        self.task = answer_task(policy.top_k) if policy.top_k else layout.task
-        usual = _CELL_CONFIDENCE if policy.fills_cells and not self._asks_questions else 0
+        self.task = (
+            answer_task(policy.top_k) if policy.top_k else layout.task._replace(with_spans=not policy.fills_cells)
+        )
+        usual = CELL_CONFIDENCE if policy.fills_cells and not self._asks_questions else 0
         self._min_confidence = usual if policy.min_confidence is None else policy.min_confidence
         self._policy = policy
         self._notify = notify
@@ -60,18 +64,24 @@ class Requests:
             text, names = layout.text(row), self._attributes(row)
             names = layout.blanks(row, names) if self._policy.fills_cells else names
             asked = {layout.result_name(name): self._canonical(name) for name in names}
-            return Request(row, Job(text, asked, self._constraints(row, asked)))
+            return Request(row, Job(text, asked, self._constraints(row, asked), self._category(row), self._known(row)))
         except AveError as error:
             return Request(row, problem=str(error))
 
     def _constraints(self, row: Row, asked: dict[str, str]) -> Constraints:
-        layout, schema, policy = self._layout, self._schema, self._policy
-        if not (asked and policy.fills_cells):
-            return Constraints(self._min_confidence, policy.known_only)
-        columns = {name: layout.column_for(name) for name in asked} if row.allowed else {}
-        allowed = {name: row.allowed[column] for name, column in columns.items() if column and column in row.allowed}
-        filled = {schema.canonical(name): it for name, it in layout.product(row).labels.items() if name in schema}
-        return Constraints(self._min_confidence, policy.known_only, allowed, filled)
+        policy = self._policy
+        allowed = {name: it for name in asked if policy.fills_cells and (it := self._layout.allowed(row, name))}
+        return Constraints(self._min_confidence, policy.known_only, policy.evidence_only, allowed)
+
+    def _known(self, row: Row) -> dict[str, Label]:
+        try:
+            labels = self._layout.product(row).labels
+        except DataError:
+            # Cells that cannot be read matter only where the row is written to.
+            if self._policy.fills_cells:
+                raise
+            return {}
+        return {self._schema.canonical(name): label for name, label in labels.items() if name in self._schema}
 
     def _canonical(self, name: str) -> str:
         return self._schema.canonical(
@@ -84,18 +94,15 @@ class Requests:
             if self._asks_questions:
                 return named
             wanted = [name for name in named if wanted is None or fold_name(name) in map(fold_name, wanted)]
+        category = self._category(row)
+        allowed = self._schema.attributes_of(category if category in self._schema.categories else None)
         if wanted is None:
-            try:
-                return self._schema.attributes_of(self._category(row))
-            except InputError as error:
-                raise InputError(f'{error} To look for every attribute, pass --category-column ""') from error
+            return allowed
         for name in wanted:
             if self._canonical(name) not in self._schema:
                 self._notice(f"The model was not trained on {name!r}, and answers it from its name alone.")
-        category = self._layout.category(row)
-        if named is not None or not category or not self._schema.canonical_category(category):
+        if named is not None:
             return wanted
-        allowed = self._schema.attributes_of(category)
         kept = [name for name in wanted if (own := self._canonical(name)) not in self._schema or own in allowed]
         if len(kept) < len(wanted):
             self._notice("A row is asked only for those of --attributes that its category has.")
@@ -103,10 +110,9 @@ class Requests:
 
     def _category(self, row: Row) -> str | None:
         category = self._layout.category(row) if self._schema.categories else None
-        if category and not self._layout.knows_its_categories and not self._schema.canonical_category(category):
-            self._notice(f"The model does not know the category {category!r}, so it looks for every attribute.")
-            return None
-        return category
+        if category and not (known := self._schema.canonical_category(category)):
+            self._notice(f"The model does not know the category {category!r}, so it infers one from the text.")
+        return category and (known or category)
 
     def _notice(self, message: str) -> None:
         if message not in self._noticed and len(self._noticed) < _MAX_NOTICES:

@@ -5,14 +5,15 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
-from runtime.span import Span
 from runtime.text.document import Text
+from runtime.value import Value
 
 REVIEW_COLUMNS = (
     "row",
     "attribute",
     "value",
     "confidence",
+    "source",
     "status",
     "evidence",
     "text",
@@ -44,18 +45,16 @@ class ResultStore:
         found = self._store.execute("SELECT cells FROM changes WHERE row = ?", (number,)).fetchone()
         return marshal.loads(found[0]) if found else {}
 
-    def add_answer(self, number: int, text: Text, attribute: str, span: Span, status: str) -> None:
-        source = (text if isinstance(text, str) else text[str(span.field)]) or ""
-        before, after = (
-            source[max(span.start - _CONTEXT, 0) : span.start],
-            source[span.end : span.end + _CONTEXT],
-        )
-        evidence = " ".join(f"{before}«{span.text}»{after}".split())
-        line = (number, attribute, span.value, span.confidence, status, evidence, span.text, span.field)
-        self._store.execute(
-            "INSERT INTO answers VALUES (?, ?)",
-            (span.confidence, marshal.dumps((*line, span.start, span.end))),
-        )
+    def add_answer(self, number: int, text: Text, attribute: str, value: Value, status: str) -> None:
+        line: tuple[Any, ...] = (number, attribute, "; ".join(value.values), value.confidence, value.source, status)
+        if span := value.evidence:
+            field = (text if isinstance(text, str) else text[str(span.field)]) or ""
+            before, after = field[max(span.start - _CONTEXT, 0) : span.start], field[span.end : span.end + _CONTEXT]
+            line += (" ".join(f"{before}«{span.text}»{after}".split()), span.text, span.field, span.start, span.end)
+        else:
+            first = text if isinstance(text, str) else next(filter(None, text.values()), "")
+            line += (" ".join(first[: 2 * _CONTEXT].split()), None, None, None, None)
+        self._store.execute("INSERT INTO answers VALUES (?, ?)", (value.confidence, marshal.dumps(line)))
 
     def answers(self) -> Iterator[dict[str, Any]]:
         """The least sure first."""

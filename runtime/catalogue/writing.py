@@ -12,12 +12,16 @@ from runtime.catalogue.formats.delimited import Delimited, defuse
 from runtime.catalogue.formats.json_lines import line_with
 from runtime.catalogue.formats.table import Row, Table, is_blank
 from runtime.catalogue.layouts import Layout
-from runtime.catalogue.layouts.wide import EXTRACTED, PREDICTIONS
+from runtime.catalogue.layouts.base import Filled
+from runtime.catalogue.layouts.wide import EXTRACTED, FILLED, PREDICTIONS
 from runtime.catalogue.requests import Request
 from runtime.catalogue.results import REVIEW_COLUMNS, ResultStore
 from runtime.errors import DataError
 from runtime.pipeline.jobs import Result
-from runtime.span import Span, span_as_dict
+from runtime.span import Span
+from runtime.value import Value, as_dict
+
+_USUAL_SEPARATOR = "; "
 
 
 @contextmanager
@@ -39,32 +43,35 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 
 class Writer:
-    def __init__(self, filling: Filling, layout: Layout, store: ResultStore, *, reviews: bool) -> None:
+    def __init__(
+        self, filling: Filling, layout: Layout, store: ResultStore, separators: Mapping[str, str], *, reviews: bool
+    ) -> None:
+        self._separators = separators
         self._filling = filling
         self._layout = layout
         self._store = store
         self._reviews = reviews
 
     def write_predictions(self, rows: Iterable[Row], out: BinaryIO, with_alternatives: bool = False) -> None:
-        """Each row as it came, with `predictions`."""
+        """Each row as it came, with `predictions` and, for products, `filled`."""
         table = self._layout.table
-        key = PREDICTIONS + EXTRACTED if _has_own_predictions(table) else PREDICTIONS
+        keys = [key + EXTRACTED if _has_own(table, key) else key for key in (PREDICTIONS, FILLED)]
         for request, result in self._results(rows):
-            predictions: dict[str, Any] = {name: span and span_as_dict(span) for name, span in result.best().items()}
+            predictions: dict[str, Any] = {name: span and as_dict(span) for name, span in result.best().items()}
             if with_alternatives:
-                predictions["alternatives"] = [span_as_dict(it) for spans in result.spans.values() for it in spans[1:]]
-            out.write(line_with(request.row, table, key, None if request.problem else predictions))
+                predictions["alternatives"] = [as_dict(it) for spans in result.spans.values() for it in spans[1:]]
+            added = [predictions]
+            if self._layout.task.name == "fill":
+                added.append({name: value and as_dict(value) for name, value in result.values.items()})
+            out.write(line_with(request.row, table, {} if request.problem else dict(zip(keys, added, strict=False))))
 
     def write_table(self, rows: Iterable[Row], out: Path) -> None:
         """The table with its blanks filled. It is read twice, since only the whole run tells the new columns."""
         table, store = self._layout.table, self._store
         columns = dict.fromkeys(table.columns)
-        for (row, *_), result in self._results(rows):
+        for (row, job, _), result in self._results(rows):
             columns.update(dict.fromkeys(row.cells))
-            values = {
-                name: (span.value if table.can_hold(span.value) else span.text) if span else None
-                for name, span in result.best().items()
-            }
+            values = {name: self._filled(job.names[name], it) if it else None for name, it in result.cells().items()}
             cells = self._layout.place(row, values)
             old = (row.cells.get(column) for column in cells)
             self._filling.counts.replaced_nulls.update(str(cell) for cell in old if not is_blank(cell))
@@ -80,26 +87,30 @@ class Writer:
         lines = (_as_text_in(out, answer) for answer in self._store.answers())
         format_for(out).write(out, REVIEW_COLUMNS, lines, self._layout.table)
 
+    def _filled(self, attribute: str, value: Value) -> Filled:
+        can_hold = self._layout.table.can_hold(value.value)
+        values = value.values if can_hold or not value.evidence else [value.evidence.text]
+        return Filled(values, self._separators.get(attribute, _USUAL_SEPARATOR))
+
     def _results(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Result]]:
         for request, result in self._filling.results(rows):
             if self._reviews:
-                written = [(name, span, "written") for name, span in result.best().items() if span]
-                for attribute, span, status in written + result.held_back:
-                    self._store.add_answer(request.row.number, request.job.text, attribute, span, status)
+                written = [(name, value, "written") for name, value in result.cells().items() if value]
+                for attribute, value, status in [*written, *result.held_back]:
+                    self._store.add_answer(request.row.number, request.job.text, attribute, value, status)
             yield request, result
 
 
-def _has_own_predictions(table: Table) -> bool:
-    """Whether some row has other data under that key than the spans of an earlier run, which may be replaced."""
-    if PREDICTIONS not in table.columns:
-        return False
-    return not all(is_blank(cell := row.cells.get(PREDICTIONS)) or _is_ours(cell) for row in table.rows())
+def _has_own(table: Table, key: str) -> bool:
+    """Whether some row has other data under that key than the answers of an earlier run, which may be replaced."""
+    return key in table.columns and not all(is_blank(it := row.cells.get(key)) or _is_ours(it) for row in table.rows())
 
 
-def _is_ours(predictions: Any) -> bool:
-    return isinstance(predictions, dict) and all(
-        span is None or name == "alternatives" or (isinstance(span, dict) and span.keys() == set(Span.__slots__))
-        for name, span in predictions.items()
+def _is_ours(answers: Any) -> bool:
+    kinds = set(Span.__slots__), set(Value.__slots__)
+    return isinstance(answers, dict) and all(
+        answer is None or name == "alternatives" or (isinstance(answer, dict) and answer.keys() in kinds)
+        for name, answer in answers.items()
     )
 
 

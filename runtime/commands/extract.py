@@ -58,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--review", type=Path, metavar="FILE", help="each answer with its evidence, the least sure first")
     add("--attributes", type=shell.names, metavar="A,B", help="look for these only")
     add("--known-only", action="store_true", help="write known values only; new ones go to the review")
+    add("--evidence-only", action="store_true", help="write no inferred values; they go to the review")
     add("--skip-existing", action="store_true", help="leave out the inputs whose output is there already")
     add("--top-k", type=shell.positive, metavar="K", help="for questions: also give the next best answers")
     add("--ray", nargs="?", const="local", metavar="ADDRESS", help="run on a Ray cluster (default: start one here)")
@@ -105,7 +106,14 @@ def _files(arguments: argparse.Namespace) -> list[_File]:
 
 
 def _policy(arguments: argparse.Namespace, file: _File) -> Policy:
-    return Policy(arguments.attributes, arguments.min_confidence, arguments.known_only, file.is_table, arguments.top_k)
+    return Policy(
+        arguments.attributes,
+        arguments.min_confidence,
+        arguments.known_only,
+        file.is_table,
+        arguments.top_k,
+        arguments.evidence_only,
+    )
 
 
 def _here(arguments: argparse.Namespace) -> tuple[Assets, _Runner]:
@@ -172,7 +180,7 @@ def _extract_file(
         if of_folder:
             # The parts of one table must come out with the same columns, whatever categories each holds.
             store.columns.update(layout.reserve(arguments.attributes or assets.schema.attributes))
-        writer = Writer(filling, layout, store, reviews=review is not None)
+        writer = Writer(filling, layout, store, assets.profile.separators, reviews=review is not None)
         shows_progress = sys.stderr.isatty() and (out is not None or not stdout.isatty())
         total = sum(1 for _ in table.rows()) if shows_progress else None
         rows = stack.enter_context(tqdm(table.rows(), total=total, unit=" rows", disable=not shows_progress))
@@ -190,8 +198,15 @@ def _extract_file(
 
 def _summary(counts: Counts, as_table: bool, by_attribute: bool) -> str:
     asked, done = ("blank", "filled") if as_table else ("asked", "found")
-    rows: Rows = [[name, count, counts.written[name], counts.held_back[name]] for name, count in counts.asked.items()]
-    lines = [format_table(["attribute", asked, done, "held back"], rows)] if rows and by_attribute else []
+    rows: Rows = [
+        [name, count, counts.written[name], counts.inferred[name], counts.held_back[name]]
+        for name, count in counts.asked.items()
+    ]
+    lines = (
+        [format_table(["attribute", asked, done, "of them inferred", "held back"], rows)]
+        if rows and by_attribute
+        else []
+    )
     lines.append(f"{counts.rows:,} rows: {counts.written.total():,} of {counts.asked.total():,} {asked} cells {done}.")
     for marker, count in counts.replaced_nulls.items():
         lines.append(f"{count:,} of those held {marker!r}, which was read as a blank.")

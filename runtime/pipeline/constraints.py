@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from runtime.model.assets import Assets
-from runtime.pipeline.jobs import Constraints, Job, Result
+from runtime.pipeline.jobs import Allowed, Constraints, HeldBack, Job, Result
 from runtime.span import Span
 from runtime.text.document import Document, value_key
+from runtime.value import Value
 from runtime.values.alignment import find_mentions
 from runtime.values.labels import Label
 
@@ -21,39 +22,67 @@ class _Place(NamedTuple):
     end: int
 
 
-def apply_constraints(spans: dict[str, list[Span]], job: Job, document: Document, assets: Assets) -> Result:
-    """The surest answer goes first, so that it is the one that keeps words which two attributes want."""
+def constrain_spans(spans: dict[str, list[Span]], job: Job, assets: Assets) -> Result:
     if job.constraints == _NONE:
-        return Result(spans, [])
-    min_confidence, known_only, allowed, filled = job.constraints
-    result = Result({name: [] for name in spans}, [])
-    taken = _filled_places(filled, document) if filled and any(spans.values()) else []
-    for name in sorted(filter(spans.get, spans), key=lambda name: -spans[name][0].confidence):
-        for rank, span in enumerate(spans[name]):
-            place, choices = _Place(job.names[name], span.field, span.start, span.end), allowed.get(name)
-            listed = choices and (choices.get(value_key(span.value)) or choices.get(value_key(span.text)))
-            span = replace(span, value=listed) if listed else span
-            if span.confidence < min_confidence:
-                reason = "below the minimum confidence"
-            elif choices is not None and not listed:
-                reason = "not in the cell's dropdown" if choices else "the cell is merged"
-            elif known_only and assets.knowledge.spelling(place.attribute, value_key(span.value)) is None:
-                reason = "new value"
-            elif filled is not None and (other := _overlapped(place, taken, assets)):
+        return Result(spans, {}, [])
+    firsts = {name: Value.copied(own[0]) if own else None for name, own in spans.items()}
+    kept = {
+        name: [span for span in own if not _refusal(name, Value.copied(span), job, assets)]
+        for name, own in spans.items()
+    }
+    return constrain_values(firsts, job, None, assets)._replace(spans=kept)
+
+
+def constrain_values(values: dict[str, Value | None], job: Job, document: Document | None, assets: Assets) -> Result:
+    """Given the document, no two attributes get the same words: a filled cell keeps them, or else the surer value."""
+    result = Result({}, dict.fromkeys(values), [])
+    found = sorted(((name, value) for name, value in values.items() if value), key=lambda it: -it[1].confidence)
+    taken = _filled_places(job.known, document) if document and found and job.known else []
+    for name, value in found:
+        if allowed := job.constraints.allowed.get(name):
+            value = _in_allowed_spelling(value, allowed)
+        reason = _refusal(name, value, job, assets)
+        if not reason and document and (span := value.evidence):
+            place = _Place(job.names[name], span.field, span.start, span.end)
+            if other := _overlapped(place, taken, assets):
                 reason = f"overlaps the value of {other}"
             else:
                 taken.append(place)
-                result.spans[name].append(span)
-                continue
-            if rank == 0:
-                result.held_back.append((name, span, reason))
+        if reason:
+            result.held_back.append(HeldBack(name, value, reason))
+        else:
+            result.values[name] = value
     return result
+
+
+def _refusal(name: str, value: Value, job: Job, assets: Assets) -> str | None:
+    min_confidence, known_only, evidence_only, allowed = job.constraints
+    if value.confidence < min_confidence:
+        return "below the minimum confidence"
+    if evidence_only and value.evidence is None:
+        return "not in the text"
+    if name in allowed and value_key(value.value) not in allowed[name].values:
+        return allowed[name].reason
+    if known_only and assets.knowledge.spelling(job.names[name], value_key(value.value)) is None:
+        return "new value"
+    return None
+
+
+def _in_allowed_spelling(value: Value, allowed: Allowed) -> Value:
+    """Of several values, those that the cell cannot take are dropped."""
+    first = allowed.values.get(value_key(value.value))
+    if not first and value.evidence:
+        first = allowed.values.get(value_key(value.evidence.text))
+    if not first:
+        return value
+    others = filter(None, (allowed.values.get(value_key(other)) for other in value.values[1:]))
+    return replace(value, value=first, values=tuple(dict.fromkeys([first, *others])))
 
 
 def _overlapped(place: _Place, taken: Iterable[_Place], assets: Assets) -> str | None:
     """The attribute that has these words already, unless the catalogue lets the two share them."""
     for attribute, field, start, end in taken:
-        overlaps = start < place.end and place.start < end and field == place.field
+        overlaps = start < place.end and place.start < end and field == place.field and attribute != place.attribute
         if overlaps and (attribute, place.attribute) not in assets.profile.overlapping:
             return attribute
     return None

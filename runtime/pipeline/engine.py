@@ -14,7 +14,7 @@ from runtime.model.readers import READERS
 from runtime.model.readers.base import ReaderInput, ReaderOutput
 from runtime.model.sessions import Sessions, open_sessions
 from runtime.model.sessions.base import OutOfMemory
-from runtime.pipeline.constraints import apply_constraints
+from runtime.pipeline.constraints import constrain_spans, constrain_values
 from runtime.pipeline.jobs import Job, Result, Task
 from runtime.pipeline.listed_values import longest_listed
 from runtime.pipeline.priors import add_priors
@@ -22,6 +22,7 @@ from runtime.pipeline.span_search import Candidate, find_candidates
 from runtime.pipeline.spans import choose_spans
 from runtime.pipeline.streaming import available_cores, map_chunks
 from runtime.text.document import text_size
+from runtime.value import Value
 
 # On CUDA, some threads tokenise and decode while another waits for the device.
 _CUDA_THREADS = 3
@@ -92,7 +93,7 @@ class Engine:
         return Batch(jobs, task, inputs, self.reader.read(inputs))
 
     def candidates(self, batch: Batch, decoding: Decoding) -> dict[tuple[int, str], list[Candidate]]:
-        name, top_k = batch.task
+        name, top_k, _ = batch.task
         outputs = (add_priors(output, decoding, self._untrained) for output in batch.outputs)
         return find_candidates(
             outputs, decoding, self.assets, top_k + _SPARE_ANSWERS * (name == "answer" and top_k > 1)
@@ -110,7 +111,11 @@ class Engine:
                     spans[name] = []
                 else:
                     spans[name] = longest_listed(document, attribute, assets.knowledge, task.top_k)
-            results.append(apply_constraints(spans, job, document, assets))
+            result = constrain_spans(spans, job, assets)
+            if task.name == "fill":
+                values = {name: Value.copied(own[0]) if own else None for name, own in spans.items()}
+                result = constrain_values(values, job, document, assets)._replace(spans=result.spans)
+            results.append(result)
         return results
 
     def _is_listed(self, attribute: str, task: Task) -> bool:

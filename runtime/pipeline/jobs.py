@@ -1,6 +1,6 @@
 """What the engine takes and gives."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -8,19 +8,32 @@ from runtime.errors import InputError
 from runtime.schema import Schema
 from runtime.span import Span
 from runtime.text.document import Text
+from runtime.value import Value
 from runtime.values.labels import Label
 
 Attributes: TypeAlias = Iterable[str] | None
+Known: TypeAlias = Mapping[str, str | Sequence[str] | None]
 MAX_ANSWERS = 100
 
 
 class Task(NamedTuple):
-    name: Literal["extract", "answer"]
+    name: Literal["extract", "answer", "fill"]
     top_k: int = 1
     """`extract` gives that many values in the order of the text, and `answer` that many answers, the best first."""
+    with_spans: bool = False
+    """Whether `fill` also gives what `extract` would."""
 
 
-EXTRACT, EXTRACT_ALL, ANSWER = Task("extract"), Task("extract", 16), Task("answer")
+EXTRACT, EXTRACT_ALL, ANSWER, FILL = Task("extract"), Task("extract", 16), Task("answer"), Task("fill")
+
+
+class Allowed(NamedTuple):
+    """The only values that a cell can take."""
+
+    values: Mapping[str, str]
+    """By `value_key`."""
+    reason: str
+    """Why any other is held back."""
 
 
 class Constraints(NamedTuple):
@@ -28,10 +41,9 @@ class Constraints(NamedTuple):
 
     min_confidence: float = 0
     known_only: bool = False
-    allowed: Mapping[str, Mapping[str, str]] = {}
-    """For a cell that is restricted, its only values, by key."""
-    filled: Mapping[str, Label] | None = None
-    """The row's filled cells, if the answers go into that row and so must not take each other's words."""
+    evidence_only: bool = False
+    allowed: Mapping[str, Allowed] = {}
+    """By the job's name, for the cells that are restricted."""
 
 
 class Job(NamedTuple):
@@ -39,16 +51,33 @@ class Job(NamedTuple):
     names: Mapping[str, str]
     """Each attribute or question as the caller spelled it, and as the model does."""
     constraints: Constraints = Constraints()
+    category: str | None = None
+    """As the model spells it, if it knows it."""
+    known: Mapping[str, Label] = {}
+    """The row's filled cells, under the model's names."""
+
+
+class HeldBack(NamedTuple):
+    name: str
+    value: Value
+    reason: str
 
 
 class Result(NamedTuple):
     spans: dict[str, list[Span]]
-    """For each of the job's names."""
-    held_back: list[tuple[str, Span, str]]
-    """Each best answer that a constraint stopped, with its name and the reason."""
+    values: dict[str, Value | None]
+    """For each of the job's names, if the task is `fill` or the job has constraints."""
+    held_back: list[HeldBack]
+    """The values that a constraint stopped."""
+    category: str | None = None
+    """The likeliest one, for a job that named none that the model knows."""
 
     def best(self) -> dict[str, Span | None]:
         return {name: spans[0] if spans else None for name, spans in self.spans.items()}
+
+    def cells(self) -> dict[str, Value | None]:
+        """What to write, for any task."""
+        return self.values or {name: Value.copied(span) if span else None for name, span in self.best().items()}
 
 
 def answer_task(k: int) -> Task:
@@ -66,12 +95,18 @@ def checked_confidence(min_confidence: float) -> float:
 class JobMaker:
     """Checks a caller's arguments, and makes jobs of them."""
 
-    def __init__(self, schema: Schema, min_confidence: float = 0) -> None:
+    def __init__(
+        self, schema: Schema, min_confidence: float = 0, evidence_only: bool = False, *, fills: bool = False
+    ) -> None:
+        """With `fills`, a category that the model does not know is no error."""
         self._schema = schema
-        self._constraints = Constraints(checked_confidence(min_confidence))
+        self._constraints = Constraints(checked_confidence(min_confidence), evidence_only=bool(evidence_only))
+        self._fills = fills
 
-    def product(self, text: Text, attributes: Attributes = None, category: str | None = None) -> Job:
-        return Job(text, self._names(attributes, category), self._constraints)
+    def product(
+        self, text: Text, attributes: Attributes = None, category: str | None = None, known: Known | None = None
+    ) -> Job:
+        return self._job(text, self._names(attributes), category, self._labels(known or {}))
 
     def question(self, question: str, text: Text) -> Job:
         return self.product(text, [question])
@@ -82,9 +117,10 @@ class JobMaker:
         check_iterable(texts, "texts")
         if isinstance(texts, Mapping):
             raise InputError("texts must be a list of texts. For one text with named fields, use extract.")
-        names = self._names(attributes, None)
+        names = self._names(attributes)
         if categories is None:
-            return (Job(text, names, self._constraints) for text in texts)
+            template = self._job("", names, None, {})
+            return (Job(text, *template[1:]) for text in texts)
         check_iterable(categories, "categories")
 
         def jobs() -> Iterator[Job]:
@@ -92,20 +128,42 @@ class JobMaker:
             for text in texts:
                 if (category := next(rest, ...)) is ...:
                     raise InputError("There are more texts than categories. Give one for each text, or None.")
-                of_category = self._names(None, category)
-                yield Job(text, of_category if attributes is None else names, self._constraints)
+                yield self._job(text, names, category, {})
             if next(rest, ...) is not ...:
                 raise InputError("There are more categories than texts. Give one for each text.")
 
         return jobs()
 
-    def _names(self, attributes: Attributes, category: str | None) -> dict[str, str]:
-        known = self._schema.attributes_of(category)
+    def _job(self, text: Text, names: dict[str, str] | None, category: str | None, known: dict[str, Label]) -> Job:
+        if self._fills and (category == "" or (isinstance(category, str) and category.isspace())):
+            category = None
+        own = None if category is None else self._schema.canonical_category(category)
+        attributes = self._schema.attributes_of(own if self._fills else category)
+        names = dict(zip(attributes, attributes, strict=True)) if names is None else names
+        return Job(text, names, self._constraints, own or category, known)
+
+    def _names(self, attributes: Attributes) -> dict[str, str] | None:
         if attributes is None:
-            return dict(zip(known, known, strict=True))
+            return None
         check_iterable(attributes, "attributes")
         canonical = [(self._schema.canonical(name), name) for name in attributes]
         return {name: own for own, name in canonical}
+
+    def _labels(self, known: Known) -> dict[str, Label]:
+        if not isinstance(known, Mapping):
+            raise InputError(f"known must map attributes to their values, not {known!r:.60}.")
+        labels = {}
+        for name, cell in known.items():
+            cells = cell if isinstance(cell, list | tuple) else [cell]
+            # A number counts as it would in a table, and NaN, which is not equal to itself, as a blank.
+            if not all(isinstance(it, str | Real | None) for it in cells):
+                raise InputError(f"The known value of {name!r} must be a string or a list of them, not {cell!r:.60}.")
+            written = (
+                f"{it:.15g}" if isinstance(it, float) else str(it) for it in cells if it is not None and it == it
+            )
+            if values := [value.strip() for value in written if value.strip()]:
+                labels[self._schema.canonical(name)] = Label.of(*values)
+        return labels
 
 
 def check_iterable(argument: object, name: str) -> None:

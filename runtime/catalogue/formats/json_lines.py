@@ -63,9 +63,9 @@ def to_json(value: Any, indent: int | None = None) -> bytes:
     return json.dumps(value, ensure_ascii=False, default=str, indent=indent).encode(errors="backslashreplace")
 
 
-def line_with(row: Row, table: Table, key: str, value: Any) -> bytes:
-    """A row as a line of JSON, with one more key unless the value is None. A JSON row keeps its own spelling."""
-    if not isinstance(table, JsonLines) or row.raw is None or (value is not None and key in row.cells) or not row.cells:
-        return to_json(row.cells if value is None else {**row.cells, key: value}) + b"\n"
+def line_with(row: Row, table: Table, added: Mapping[str, Any]) -> bytes:
+    """A row as a line of JSON, with more keys. A JSON row keeps its own spelling."""
+    if not isinstance(table, JsonLines) or row.raw is None or not row.cells or not added.keys().isdisjoint(row.cells):
+        return to_json({**row.cells, **added}) + b"\n"
     line = row.raw.encode(errors="surrogateescape")
-    return (line if value is None else line[:-1] + b", " + to_json({key: value})[1:]) + b"\n"
+    return (line[:-1] + b", " + to_json(added)[1:] if added else line) + b"\n"

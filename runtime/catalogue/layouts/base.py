@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
@@ -13,7 +13,7 @@ from runtime.catalogue.names import AttributeNames
 from runtime.catalogue.nulls import Nulls
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
-from runtime.pipeline.jobs import EXTRACT, Task
+from runtime.pipeline.jobs import FILL, Allowed, Task
 from runtime.text.document import Text, named_fields, read_document, value_key
 from runtime.values.labels import ABSENT, UNKNOWN, Label
 
@@ -22,13 +22,23 @@ NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
 _LIST_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
 
 
+class Filled(NamedTuple):
+    """What goes into one blank."""
+
+    values: Sequence[str]
+    separator: str
+    """What the column puts between several, for a layout that has no rule of its own."""
+
+    @property
+    def cell(self) -> str:
+        return self.separator.join(self.values)
+
+
 class Layout(ABC):
     description: ClassVar[str]
-    knows_its_categories: ClassVar[bool] = True
-    """Whether the category column is meant for the model, so that a name which the model lacks is a mistake."""
     names_what_it_asks: ClassVar[bool] = False
     """Whether each row names the attribute or the question to answer."""
-    task: ClassVar[Task] = EXTRACT
+    task: ClassVar[Task] = FILL
     paragraph_break: ClassVar[str] = "<br>"
     """Joins a text that is a list of strings. No value crosses this tag."""
 
@@ -101,8 +111,15 @@ class Layout(ABC):
         """Those of `attributes` that the row has no value for."""
 
     @abstractmethod
-    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
+    def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         """The cells that record these values of blank attributes, by column."""
+
+    def allowed(self, row: Row, attribute: str) -> Allowed | None:
+        """The only values that the attribute's cell can take, if it is restricted."""
+        column = self.column_for(attribute) if row.allowed else None
+        if column is None or (values := row.allowed.get(column)) is None:
+            return None
+        return Allowed(values, "not in the cell's dropdown" if values else "the cell is merged")
 
     def column_for(self, attribute: str) -> str | None:
         """The column that gets the attribute's values, if that is the same in every row."""

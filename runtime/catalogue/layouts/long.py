@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import Layout, read_label
+from runtime.catalogue.layouts.base import Filled, Layout, read_label
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
 from runtime.schema import checked_name
@@ -48,6 +48,6 @@ class Long(Layout):
     def column_for(self, attribute: str) -> str:
         return self._value
 
-    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
+    def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         value = next(iter(values.values()), None)
-        return {} if value is None else {self._value: value}
+        return {} if value is None else {self._value: value.cell}

@@ -6,7 +6,7 @@ from typing import Any
 
 from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import NO_VALUE, Layout
+from runtime.catalogue.layouts.base import NO_VALUE, Filled, Layout
 from runtime.catalogue.product import Product
 from runtime.catalogue.question import Answer, Question
 from runtime.errors import DataError
@@ -76,8 +76,8 @@ class Questions(Layout):
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         return list(attributes) if all(is_blank(self.cell(row, column)) for column in self._homes) else []
 
-    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
-        return {} if (value := values.get(ANSWER)) is None else {self._homes[-1]: value}
+    def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
+        return {} if (value := values.get(ANSWER)) is None else {self._homes[-1]: value.cell}
 
     def column_for(self, attribute: str) -> str:
         return self._homes[-1]

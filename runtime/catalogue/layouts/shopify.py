@@ -26,7 +26,6 @@ _READ_ONLY_ATTRIBUTE = re.compile(r"(.+) \(product\.metafields\..*\)|Google Shop
 
 class Shopify(Wide):
     description = "a Shopify export"
-    knows_its_categories = False
 
     @staticmethod
     def fits(columns: Sequence[str]) -> bool:

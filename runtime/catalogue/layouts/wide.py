@@ -5,7 +5,7 @@ from typing import Any
 
 from runtime.catalogue.columns import ColumnChoice, named, require
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import Layout, label_of, read_label
+from runtime.catalogue.layouts.base import Filled, Layout, label_of, read_label
 from runtime.catalogue.names import plain
 from runtime.catalogue.nulls import is_null_marker
 from runtime.catalogue.product import Product
@@ -14,7 +14,7 @@ from runtime.schema import fold_name
 from runtime.values.labels import ABSENT, Label
 
 EXTRACTED = " (extracted)"
-PREDICTIONS = "predictions"
+PREDICTIONS, FILLED = "predictions", "filled"
 
 
 class Wide(Layout):
@@ -23,6 +23,8 @@ class Wide(Layout):
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         super().__init__(table, choice)
         self._reserved = {*self.text_columns, self.category_column, PREDICTIONS, PREDICTIONS + EXTRACTED}
+        if table.is_nested:
+            self._reserved |= {FILLED, FILLED + EXTRACTED}
         self._columns: dict[str, list[str]] = {}
         # In the other layouts a mapped name may be in the rows, as that of a Shopify option is.
         for column in choice.mapped if type(self) is Wide else ():
@@ -42,8 +44,8 @@ class Wide(Layout):
     def column_for(self, attribute: str) -> str:
         return self._homes(attribute)[-1]
 
-    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
-        return {self.column_for(attribute): value for attribute, value in values.items() if value is not None}
+    def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
+        return {self.column_for(attribute): value.cell for attribute, value in values.items() if value is not None}
 
     def reserve(self, attributes: Sequence[str]) -> list[str]:
         return [self.column_for(attribute) for attribute in attributes]

@@ -14,7 +14,7 @@ from itertools import count
 
 from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import Layout, label_of
+from runtime.catalogue.layouts.base import Filled, Layout, label_of
 from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
 from runtime.errors import DataError
@@ -28,7 +28,6 @@ _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 
 class WooCommerce(Layout):
     description = "a WooCommerce export"
-    knows_its_categories = False
 
     @staticmethod
     def fits(columns: Sequence[str]) -> bool:
@@ -88,12 +87,13 @@ class WooCommerce(Layout):
             raise DataError("it is a variable product that lists no attributes, so a new one would replace its own")
         return [attribute for attribute in attributes if self.names.key(attribute) not in known]
 
-    def place(self, row: Row, values: Mapping[str, str | None]) -> dict[str, str]:
+    def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         # The export's own slots are left alone, since their order is that of the variations' attributes.
         found = [(self._shop_names.get(self.names.key(name), name), value) for name, value in values.items() if value]
         cells = {}
         for (attribute, value), slot in zip(found, count(max(self._slots, default=0) + 1), strict=False):
-            for part, cell in zip(_SLOT_PARTS, (attribute, value.replace(",", "\\,"), "1", "0"), strict=True):
+            listed = ", ".join(each.replace(",", "\\,") for each in value.values)
+            for part, cell in zip(_SLOT_PARTS, (attribute, listed, "1", "0"), strict=True):
                 cells[self._column(slot, part)] = cell
         self._added.update(dict.fromkeys(column for column in cells if plain(column) not in self._columns))
         return cells
