@@ -55,7 +55,7 @@ speed: install peers
 # onnxruntime and onnxruntime-gpu overwrite each other, so CUDA gets an environment of its own.
 check-cuda:
 	@if nvidia-smi >/dev/null 2>&1; then \
-		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && .venv-gpu/bin/pytest tests/runtime/test_cuda.py \
+		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && .venv-gpu/bin/pytest tests/runtime/model/sessions/test_cuda.py \
 		$(if $(DATA),&& $(MAKE) speed RUNTIME=gpu VENV=.venv-gpu OPTIONS="--device cuda"); \
 	else \
 		echo "Skipped: nvidia-smi finds no NVIDIA GPU, so CUDA can be neither tested nor timed."; \

@@ -16,6 +16,7 @@ from benchmarks.public_sets import (
     SETS,
     blank_out,
     judge_all,
+    listed_values,
     read_gpt4,
     read_set,
     read_training,
@@ -29,8 +30,10 @@ from runtime.evaluation.dictionary import look_up
 from runtime.evaluation.evaluating import calibration_error, reliability
 from runtime.evaluation.scoring import Outcome, micro
 from runtime.evaluation.significance import mcnemar
+from runtime.pipeline.engine import Engine
 from runtime.tabulating import format_table
 from runtime.text.document import read_document, value_key
+from runtime.values.labels import Label
 
 
 def main() -> None:
@@ -52,8 +55,8 @@ def main() -> None:
             products = Random(seed).sample(products, given.products)
         folder = run_folder(given.runs, given.name, given.blank or 0, given.products or "all", *options, seed)
         write_native(products, folder / "train.jsonl")
-        extractor = Extractor.load(build_model(folder / "train.jsonl", folder, [*options, "--seed", seed]), "cpu")
-        scores = score(extractor, given.data, given.name)
+        engine = Engine.load(build_model(folder / "train.jsonl", folder, [*options, "--seed", seed]), "cpu")
+        scores = score(engine, given.data, given.name)
         scores["training minutes"] = int((folder / "seconds.txt").read_text()) / 60
         for name, figure in scores.items():
             figures[name].append(figure)
@@ -61,12 +64,12 @@ def main() -> None:
     print(format_table([given.name, *(f"seed {seed}" for seed in given.seeds), "mean", "sd"], rows))
 
 
-def score(extractor: Extractor, data: Path, name: str) -> dict[str, float]:
-    test = read_set(data, name, "test")
+def score(engine: Engine, data: Path, name: str) -> dict[str, float]:
+    extractor, test = Extractor(engine), read_set(data, name, "test")
     scored, full = scored_only(data, name, test), with_nulls(test, read_training(data, name))
     spans = predict(extractor, test)
     outcomes = judge_spans(scored, spans)
-    knowledge = extractor.assets.knowledge
+    knowledge = engine.assets.knowledge
     figures = {
         **asdict(micro(outcomes)),
         "dictionary F1": micro(judge_all(scored, [look_up(read_document(p.text), knowledge) for p in test])).f1,
@@ -79,15 +82,11 @@ def score(extractor: Extractor, data: Path, name: str) -> dict[str, float]:
         wins, losses, p = astuple(mcnemar(*([outcome.correct for outcome in each] for each in (outcomes, theirs))))
         figures |= {"only we are right": wins, "only GPT-4 is right": losses, "McNemar's p, %": 100 * p}
 
-    def is_new(attribute: str, values: Sequence[str]) -> bool:
-        return bool(values) and not any(knowledge.spelling(attribute, value_key(value)) for value in values)
+    def is_new(attribute: str, label: Label) -> bool:
+        return label.has_value and not any(knowledge.spelling(attribute, value_key(value)) for value in label.values)
 
     unseen = [replace(p, labels={a: v for a, v in p.labels.items() if is_new(a, v)}) for p in scored]
-    listed = defaultdict(list)
-    for product in test:
-        for attribute, values in product.labels.items():
-            listed[attribute] += values
-    told = predict(extractor.with_values(listed), test)
+    told = predict(extractor.with_values(listed_values(test)), test)
     return figures | {
         "recall on unseen values": micro(judge_spans(unseen, spans)).recall,
         "… given the test set's values": micro(judge_spans(unseen, told)).recall,
@@ -106,7 +105,7 @@ def judge_spans(products: Sequence[Product], spans: Sequence[dict[str, Span | No
 
 def calibration(products: Sequence[Product], spans: Sequence[dict[str, Span | None]]) -> float:
     answers = (
-        (span.confidence, span.text in gold)
+        (span.confidence, span.text in gold.values)
         for product, found in zip(products, spans, strict=True)
         for attribute, gold in product.labels.items()
         if (span := found.get(attribute))

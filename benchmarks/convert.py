@@ -14,7 +14,7 @@ def write_native(products: Iterable[Product], out: Path) -> None:
         {
             "text": p.text,
             "category": p.category,
-            "attributes": {a: list(v) or None for a, v in p.labels.items()},
+            "attributes": {a: list(label.values) or None for a, label in p.labels.items()},
         }
         for p in products
     )

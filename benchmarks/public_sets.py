@@ -1,7 +1,8 @@
 """The public data sets as products, and the protocols that they are scored by."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -11,6 +12,7 @@ from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.product import Product, merge_products, schema_of
 from runtime.catalogue.reading import read_catalogue
 from runtime.evaluation.scoring import Outcome, judge
+from runtime.values.labels import ABSENT, Label
 
 SETS = ("oa-mine", "ae-110k", "wdc-pave")
 
@@ -38,13 +40,25 @@ def split_triples(path: Path, share: float = 1) -> tuple[list[Product], list[Pro
 def with_nulls(products: Sequence[Product], like: Sequence[Product] = ()) -> list[Product]:
     """The full schema: each attribute of the category that has no label is absent."""
     schema = schema_of([*like, *products])
-    return [replace(p, labels=dict.fromkeys(schema.attributes_of(p.category), ()) | p.labels) for p in products]
+    return [replace(p, labels=dict.fromkeys(schema.attributes_of(p.category), ABSENT) | p.labels) for p in products]
 
 
 def blank_out(products: Sequence[Product], share: float, seed: int) -> list[Product]:
     """What a shop has: no nulls, and a share of the values missing at random."""
     random = Random(seed)
-    return [replace(p, labels={a: v for a, v in p.labels.items() if v and random.random() >= share}) for p in products]
+    return [
+        replace(p, labels={a: v for a, v in p.labels.items() if v.has_value and random.random() >= share})
+        for p in products
+    ]
+
+
+def listed_values(products: Iterable[Product]) -> dict[str, list[str]]:
+    """Each attribute's values, for `with_values`."""
+    lists = defaultdict(list)
+    for product in products:
+        for attribute, label in product.labels.items():
+            lists[attribute] += label.values
+    return dict(lists)
 
 
 def scored_only(data: Path, name: str, products: Sequence[Product]) -> list[Product]:
@@ -64,7 +78,9 @@ def read_gpt4(data: Path, name: str) -> list[dict[str, str | None]]:
 def judge_all(products: Sequence[Product], predictions: Sequence[Mapping[str, str | None]]) -> list[Outcome]:
     """An outcome for each label, by exact, case-sensitive match."""
     return [
-        judge(attribute, gold) if (answer := answers.get(attribute)) is None else judge(attribute, gold, answer)
+        judge(attribute, gold.values)
+        if (answer := answers.get(attribute)) is None
+        else judge(attribute, gold.values, answer)
         for product, answers in zip(products, predictions, strict=True)
         for attribute, gold in product.labels.items()
     ]
@@ -77,7 +93,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
 def _product(row: dict[str, Any]) -> Product:
     text = row["input"] if "input" in row else {"title": row["input_title"], "description": row["input_description"]}
     labels = {
-        attribute: () if next(iter(values)) == "n/a" else tuple(value.strip() for value in values)
+        attribute: ABSENT if next(iter(values)) == "n/a" else Label.of(*map(str.strip, values))
         for attribute, values in row["target_scores"].items()
     }
     return Product(text, row["category"], labels)

@@ -16,23 +16,27 @@ from benchmarks.baselines.aveqa import Aveqa
 from benchmarks.baselines.suopentag import SUOpenTag
 from benchmarks.public_sets import split_triples
 from benchmarks.running import run_folder
-from runtime.values.alignment import AlignedProduct, align_product
-from runtime.catalogue.product import Product
-from runtime.pipeline.spans import Decoding
+from runtime.catalogue.product import AlignedProduct, Product, align_product
 from runtime.evaluation.attribute_kinds import KINDS
 from runtime.evaluation.evaluating import GROUPS, Case, to_cases
 from runtime.evaluation.summary import Change, Summary, effect_of_values, summarise
-from train.tuning import Cell, DevRow, DevRun, tune
 from runtime.model.assets import Assets
+from runtime.model.configuration import Decoding
 from runtime.tabulating import format_table
+from runtime.values.labels import UNKNOWN
 from train.command import quieten_transformers
 from train.data.counting import new_values
-from train.data.sampler import ProductSampler, product_assets
 from train.data.dataset import Dataset, build_dataset
-from train.models.encoder import load_pretrained
-from train.trainer import Trainer, default_decoding
+from train.data.dev_rows import DevCell, DevRow
+from train.data.sampler import ProductSampler
 from train.models import NETWORKS, Network
+from train.models.assets import product_assets
+from train.models.base import TorchSessions
+from train.models.encoder import load_pretrained
 from train.recipe import Recipe, make_recipe
+from train.trainer import Trainer
+from train.training import product_decoding
+from train.tuning import DevRun, tune
 
 DICTIONARY = "Dictionary"
 # The paper learns from the triples as they are.
@@ -77,14 +81,14 @@ def run_system(name: str, recipe: Recipe, dataset: Dataset, test: Sequence[Produ
     if name in BASELINES:
         network, decoding = BASELINES[name](pretrained.encoder, assets, recipe.encoder), Decoding(alpha=0.0)
     else:
-        network, decoding = NETWORKS[recipe.reader](pretrained.encoder, assets), default_decoding(recipe)
-    sampler = ProductSampler(dataset, network, recipe)
-    Trainer(network, sampler, recipe, state, decoding).run(lambda report: None)
+        network, decoding = NETWORKS[recipe.reader](pretrained.encoder, assets), product_decoding(dataset, recipe)
+    sampler = ProductSampler(dataset, assets, recipe, network.split)
+    Trainer(network, sampler, recipe, decoding, state).run(lambda report: None)
 
     accelerator = Accelerator()
     with accelerator.autocast():
         network.to(accelerator.device)
-        decoding = tune(DevRun(assets, network, sampler.held_out), decoding)
+        decoding = tune(DevRun(assets, TorchSessions(network), sampler.dev_rows), decoding)
         items = [align_product(product, assets.knowledge) for product in test]
         cases = _cases(network, assets, decoding, items)
         result = Result(summarise(cases, assets))
@@ -97,11 +101,11 @@ def run_system(name: str, recipe: Recipe, dataset: Dataset, test: Sequence[Produ
 
 def _cases(network: Network, assets: Assets, decoding: Decoding, items: Sequence[AlignedProduct]) -> list[Case]:
     rows = [
-        DevRow(item.product.text, tuple(Cell(assets.schema.canonical(name), None, 1.0) for name in item.cells))
+        DevRow(item.product.text, tuple(DevCell(assets.schema.canonical(name), UNKNOWN) for name in item.labels))
         for item in items
     ]
-    answers = iter(DevRun(assets, network, rows).answers(decoding))
-    return [case for item in items for case in to_cases(item, {name: next(answers) for name in item.cells}, assets)]
+    answers = (span for _, span in DevRun(assets, TorchSessions(network), rows).answers(decoding))
+    return [case for item in items for case in to_cases(item, {name: next(answers) for name in item.labels}, assets)]
 
 
 def print_tables(results: dict[str, list[Result]]) -> None:
@@ -168,7 +172,7 @@ def main() -> None:
             found = msgspec.json.decode(stored.read_bytes(), type=dict[str, Result])
             results[DICTIONARY] = [found[DICTIONARY]]
             results[name].append(found[name])
-    print(f"{sum(len(item.cells) for item in dataset.train):,} training triples.")
+    print(f"{sum(len(item.labels) for item in dataset.train):,} training triples.")
     print_tables(results)
 
 

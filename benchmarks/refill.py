@@ -24,7 +24,7 @@ def main() -> None:
     truth = read_set(given.data, "oa-mine", "train")
     products = blank_out(truth, 0.4, seed=0)
     folder = run_folder(given.runs, "refill")
-    rows = [{"title": p.text, "category": p.category} | {a: v[0] for a, v in p.labels.items()} for p in products]
+    rows = [{"title": p.text, "category": p.category} | {a: v.values[0] for a, v in p.labels.items()} for p in products]
     sources = [folder / "products.csv", folder / "products.xlsx"]
     for source in sources:
         format_for(source).write(source, ["title", "category", *schema_of(truth).attributes], rows, None)
@@ -51,7 +51,7 @@ def written_cells(filled: Path, products: Sequence[Product], truth: Sequence[Pro
     """Each cell that was blank and is no longer, with its true label or ""."""
     with open_table(filled, ColumnChoice().hints) as table:
         return [
-            (row.cells[name], whole.labels.get(name, ("",))[0])
+            (row.cells[name], next(iter(whole.label(name).values), ""))
             for row, whole, product in zip(table.rows(), truth, products, strict=True)
             for name in table.columns[2:]
             if name not in product.labels and not is_blank(row.cells.get(name))

@@ -17,6 +17,7 @@ import psutil
 from export.demo.sample import sample_products
 from runtime import Extractor
 from runtime.commands import extract
+from runtime.pipeline.engine import Engine
 from runtime.tabulating import format_table
 from runtime.text.document import read_document
 
@@ -35,17 +36,17 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def by_values(model: Path) -> str:
     """The values begin with the titles' own words, so the search cannot stop at once."""
-    extractor, random = Extractor.load(model, "cpu", threads=1), Random(0)
+    engine, random = Engine.load(model, "cpu", threads=1), Random(0)
     documents, words = list(map(read_document, TITLES)), " ".join(TITLES).split()
-    attribute = extractor.attributes[0]
+    attribute = engine.assets.schema.attributes[0]
 
     def measure(count: int) -> list[int | float]:
         values = [f"{random.choice(words)} {random.choice(words)} x{number}" for number in range(count)]
         started = time.process_time()
-        taught = extractor.with_values({attribute: values})
+        taught = engine.with_values({attribute: values})
         adding = time.process_time() - started
         matching = seconds(lambda: list(map(taught.assets.knowledge.find_values, documents)), 9)
-        whole = seconds(lambda: list(taught.extract_many(TITLES[:500], [attribute])))
+        whole = seconds(lambda: list(Extractor(taught).extract_many(TITLES[:500], [attribute])))
         return [count, adding, 1e6 * matching / len(TITLES), 1e6 * whole / 500]
 
     header = ["known values", "adding them, s", "matching, µs a title", "extract_many, µs a title"]

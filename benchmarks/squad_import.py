@@ -8,9 +8,11 @@ import torch
 from benchmarks.running import imported_model, read_questions, score_answers
 from runtime import Extractor
 from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import ANSWER, JobMaker
 from runtime.tabulating import format_table
+from train.models.base import TorchSessions
 from train.models.encoder import load_for_questions, load_words
-from train.models.pair import PairNetwork
+from train.models.pair import QuestionNetwork
 
 
 def main() -> None:
@@ -23,18 +25,18 @@ def main() -> None:
 
     questions = read_questions(given.dev)
     pairs = [(question.question, question.context) for question in questions]
-    extractor = Extractor.load(imported_model(given.runs, given.name), "cpu")
-    rows = [["exported", len(questions), *score_answers(questions, extractor.answer_many(pairs))]]
+    engine = Engine.load(imported_model(given.runs, given.name), "cpu")
+    rows = [["exported", len(questions), *score_answers(questions, Extractor(engine).answer_many(pairs))]]
 
     encoder, head = load_for_questions(given.name, *load_words(given.name))
-    network = PairNetwork(encoder, extractor.assets).eval()
+    network = QuestionNetwork(encoder, engine.assets).eval()
     network.adopt(head)
-    original = Extractor(Engine(extractor.assets, network, extractor.engine.decoding))
+    original, maker = Engine(engine.assets, TorchSessions(network), engine.decoding), JobMaker(engine.assets.schema)
     answers = []
     for first in range(0, len(pairs), 500):
-        jobs = [original.question_job(*pair) for pair in pairs[first : first + 500]]
+        jobs = [maker.question(*pair) for pair in pairs[first : first + 500]]
         with torch.autocast("cpu", torch.bfloat16, enabled=given.bf16):
-            answers += [spans[0] if spans else None for found in original.engine.work(jobs) for spans in found.values()]
+            answers += [span for result in original.run(jobs, ANSWER) for span in result.best().values()]
     rows.append([f"PyTorch {'bf16' if given.bf16 else 'fp32'}", len(questions), *score_answers(questions, answers)])
     print(format_table([given.name, "questions", "EM", "F1"], rows))
 

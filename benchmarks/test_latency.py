@@ -8,13 +8,10 @@ from functools import partial
 import pytest
 
 from export.demo.sample import sample_products
-from export.recording import Recording
+from export.recording import RecordingSessions
 from runtime import Extractor
-from runtime.pipeline.spans import decode, to_span
-from runtime.model.folder import Folder
-from runtime.model.readers import READERS
-from runtime.model.readers.base import ReaderInput
-from runtime.model.sessions import open_sessions
+from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import EXTRACT, JobMaker
 
 ATTRIBUTES = 10
 
@@ -27,17 +24,16 @@ def texts(request, benchmark):
 
 @pytest.fixture
 def stages(timed_model, texts):
-    """The assets, the decoding values, the graph runs and the readings of the texts, with queries cached."""
-    folder = Folder.open(timed_model, "model folder")
-    assets, reader = folder.assets(), READERS[folder.manifest.config.reader]
-    sessions = open_sessions(reader.graph_names, folder.verified_path, "auto")
-    graphs = Recording(sessions)
-    read = reader(assets, graphs).read
-    asks = [ReaderInput(assets.windows(text), assets.schema.attributes[:ATTRIBUTES]) for text in texts]
-    list(read(asks))
-    graphs.runs.clear()
-    readings = list(read(asks))
-    return assets, folder.manifest.decoding, [partial(sessions.run, *run) for run in graphs.runs], readings
+    """The engine, its graph runs on the texts with queries cached, and the batch that they gave."""
+    loaded = Engine.load(timed_model)
+    recording, schema = RecordingSessions(loaded.sessions), loaded.assets.schema
+    engine = Engine(loaded.assets, recording, loaded.decoding)
+    jobs = list(JobMaker(schema).products(texts, schema.attributes[:ATTRIBUTES], None))
+    engine.run(jobs, EXTRACT)
+    recording.runs.clear()
+    batch = engine.read(jobs, EXTRACT)
+    batch = batch._replace(outputs=list(batch.outputs))
+    return engine, [partial(loaded.sessions.run, *run) for run in recording.runs], batch
 
 
 def test_whole(benchmark, timed_model, texts):
@@ -51,21 +47,16 @@ def test_whole(benchmark, timed_model, texts):
 
 
 def test_tokenising(benchmark, stages, texts):
-    assets = stages[0]
-    assert all(benchmark(lambda: [assets.windows(text) for text in texts]))
+    reader = stages[0].reader
+    assert all(benchmark(lambda: [reader.prepare_attributes(text, ()).windows for text in texts]))
 
 
 def test_graph(benchmark, stages):
-    _, _, runs, readings = stages
+    _, runs, batch = stages
     outputs = benchmark(lambda: [run() for run in runs])
-    assert len(outputs) >= len(readings)
+    assert len(outputs) >= len(batch.outputs)
 
 
 def test_decoding(benchmark, stages):
-    assets, decoding, _, readings = stages
-
-    def spans():
-        found = decode(readings, decoding, assets.config.longest_span)
-        return [to_span(best, attribute, assets.knowledge, decoding) for (_, attribute), (best, *_) in found.items()]
-
-    assert all(span.text for span in benchmark(spans))
+    engine, _, batch = stages
+    assert any(any(result.best().values()) for result in benchmark(engine.finish, batch, engine.decoding))

@@ -17,12 +17,16 @@ from benchmarks.running import build_checkpoint, read_questions, run_folder
 from export.rules import Rules
 from runtime.catalogue.question import Question
 from runtime.evaluation.significance import mcnemar
-from runtime.evaluation.squad import Mark, score_marks
-from train.tuning import Cell, DevRow, DevRun, tune
+from runtime.evaluation.squad import Mark, mark, score_marks
+from runtime.model.configuration import Decoding
 from runtime.tabulating import format_table
+from runtime.values.labels import Label
 from train.checkpoint import Checkpoint
+from train.data.dev_rows import DevCell, DevRow
+from train.models.base import TorchSessions
 from train.models.cpu_attention import lighten_attention
 from train.trainer import precision
+from train.tuning import DevRun, tune
 
 PLAIN, DT = "plain", "DT"
 SYSTEMS = {
@@ -75,14 +79,18 @@ def write_questions(questions: Sequence[Question], out: Path) -> Path:
     return out
 
 
+def marks_of(run: DevRun, decoding: Decoding) -> list[Mark]:
+    return [mark(cell.label.values, span.text if span else None) for cell, span in run.answers(decoding)]
+
+
 def mark_system(name: str, folder: Path, test: Sequence[Question]) -> dict[str, tuple[list[Mark], list[Mark]]]:
     """For the system and any ablations of it: the marks as it answers, and when it is made to answer."""
     checkpoint, accelerator = Checkpoint.load(folder), Accelerator(mixed_precision=precision())
     network = checkpoint.network.to(accelerator.device)
     lighten_attention(network.encoder)
-    rows = [DevRow(question.context, (Cell(question.question, question.gold, 1.0),)) for question in test]
+    rows = [DevRow(question.context, (DevCell(question.question, Label.of(*question.gold)),)) for question in test]
     with accelerator.autocast():
-        dev, run = (DevRun(network.assets, network, own) for own in (checkpoint.held_out.rows, rows))
+        dev, run = (DevRun(network.assets, TorchSessions(network), own) for own in (checkpoint.held_out.rows, rows))
     variants = {name: Rules()} | (ABLATIONS if name == DT else {})
     decodings = {
         own: tune(dev, rules.apply(checkpoint.decoding))
@@ -91,8 +99,8 @@ def mark_system(name: str, folder: Path, test: Sequence[Question]) -> dict[str, 
     }
     return {
         own: (
-            run.marks(decoding),
-            [it for it in run.marks(Rules(no_answer="never").apply(decoding)) if it.answerable],
+            marks_of(run, decoding),
+            [it for it in marks_of(run, Rules(no_answer="never").apply(decoding)) if it.answerable],
         )
         for own, decoding in decodings.items()
     }

@@ -9,25 +9,28 @@ import torch
 from benchmarks.public_sets import read_set, read_training
 from benchmarks.speed import Bench
 from runtime import Extractor
+from runtime.model.configuration import Decoding
+from runtime.pipeline.engine import Engine
 from runtime.tabulating import format_table
 from runtime.text.document import Text
 from train.command import quieten_transformers
-from train.data.sampler import ProductSampler, product_assets
 from train.data.dataset import build_dataset
-from train.models.encoder import load_pretrained
-from train.trainer import Trainer, Report
+from train.data.sampler import ProductSampler
 from train.models import NETWORKS
+from train.models.assets import product_assets
+from train.models.encoder import load_pretrained
 from train.recipe import make_recipe
+from train.trainer import Report, Trainer
 
 COUNTS = (1, 10, 100, 1000)
 _STEPS = 16
 
 
-def milliseconds(extractor: Extractor, texts: list[Text], count: int) -> float:
+def milliseconds(engine: Engine, texts: list[Text], count: int) -> float:
     """For each text. Attributes beyond the model's own have invented names."""
+    extractor = Extractor(engine)
     names = [*extractor.attributes, *(f"feature {number}" for number in range(count))][:count]
-    is_pair = extractor.assets.config.reader == "pair"
-    if not is_pair:
+    if engine.assets.config.reader == "once":
         extractor.extract("This fills the cache of queries.", names)
     started = time.process_time()
     done = sum(1 for _ in extractor.extract_many(texts, names))
@@ -38,7 +41,7 @@ def training(data: Path, reader: str) -> list[str | float]:
     recipe, dataset = make_recipe(reader=reader), build_dataset(read_training(data, "oa-mine"))
     pretrained = load_pretrained(recipe.encoder)
     network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
-    sampler, times = ProductSampler(dataset, network, recipe), []
+    sampler, times = ProductSampler(dataset, network.assets, recipe, network.split), []
 
     def note(_: Report) -> None:
         times.append(time.process_time())
@@ -46,7 +49,7 @@ def training(data: Path, reader: str) -> list[str | float]:
             raise StopIteration
 
     try:
-        Trainer(network, sampler, recipe, None).run(note)
+        Trainer(network, sampler, recipe, Decoding()).run(note)
     except StopIteration:
         step = (times[-1] - times[0]) / _STEPS
     return [reader, 1000 * step, len(dataset.train) / len(sampler.batches(0)) / step]
@@ -62,14 +65,14 @@ def main() -> None:
 
     bench = Bench(given.data, given.runs)
     titles, descriptions = ([it.text for it in read_set(given.data, name, "test")] for name in ("oa-mine", "wdc-pave"))
-    once, pair = (Extractor.load(bench.ours(name), "cpu", threads=1) for name in ("fast", "pair"))
+    once, pair = (Engine.load(bench.ours(name), "cpu", threads=1) for name in ("fast", "pair"))
     # A text of middling length stands for all where one alone takes seconds.
     rows = []
     for kind, texts in (("title", titles), ("description", descriptions)):
         ranked = sorted(texts, key=lambda text: len(str(text)))
-        for reader, extractor, sizes in (("once", once, (100, 100, 30, 10)), ("pair", pair, (30, 5, 1, 1))):
+        for reader, engine, sizes in (("once", once, (100, 100, 30, 10)), ("pair", pair, (30, 5, 1, 1))):
             samples = [ranked[len(ranked) // size // 2 :: len(ranked) // size] for size in sizes]
-            rows.append([f"{reader}, {kind}", *map(milliseconds, [extractor] * len(COUNTS), samples, COUNTS)])
+            rows.append([f"{reader}, {kind}", *map(milliseconds, [engine] * len(COUNTS), samples, COUNTS)])
     print(format_table(["ms a text, by attributes", *map(str, COUNTS)], rows))
     print(format_table(["training", "ms a step", "products/s"], [training(given.data, it) for it in ("once", "pair")]))
 

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 from benchmarks.convert import write_native
@@ -11,6 +12,7 @@ from export import command as export_command
 from export.demo import command as demo_command
 from export.demo.sample import sample_products
 from runtime import Extractor
+from runtime.pipeline.engine import Engine
 from tests.encoders import save_encoder
 from tests.questions import squad_json
 from train import command as train_command
@@ -18,6 +20,17 @@ from train.data.dataset import STARTER
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
+
+
+@contextlib.contextmanager
+def one_thread():
+    """The number of threads sets the order of sums, and so how far a tiny encoder gets."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @pytest.fixture(scope="session")
@@ -83,8 +96,13 @@ def model(demo):
 
 
 @pytest.fixture(scope="session")
-def extractor(model):
-    return Extractor.load(model, device="cpu")
+def engine(model):
+    return Engine.load(model, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def extractor(engine):
+    return Extractor(engine)
 
 
 @pytest.fixture(scope="session", params=["once", "pair"])
@@ -93,8 +111,13 @@ def either_model(request, tiny_run):
 
 
 @pytest.fixture(scope="session")
-def either_extractor(either_model):
-    return Extractor.load(either_model, device="cpu")
+def either_engine(either_model):
+    return Engine.load(either_model, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def either_extractor(either_engine):
+    return Extractor(either_engine)
 
 
 @pytest.fixture(scope="session")
@@ -112,7 +135,8 @@ def question_run(tmp_path_factory, tiny_encoder, question_file):
     def run(family="bert", *more):
         folder = tmp_path_factory.mktemp("questions")
         options = ["--encoder", tiny_encoder(family), "--learning-rate", 0.005, "--epochs", 30, *more]
-        assert train_command.main(list(map(str, [question_file, "--out", folder / "checkpoint", *options]))) == 0
+        with one_thread():
+            assert train_command.main(list(map(str, [question_file, "--out", folder / "checkpoint", *options]))) == 0
         assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0
         return folder
 

@@ -16,7 +16,7 @@ def squad_json(count, seed=0, unanswerable=True):
     for number, product in enumerate(sample_products(count, seed=seed)):
         qas = []
         for attribute, question in ASKED.items():
-            values = [value for value in product.labels.get(attribute, ()) if value in product.text]
+            values = [value for value in product.label(attribute).values if value in product.text]
             answers = [{"text": value, "answer_start": product.text.index(value)} for value in values[:1]]
             other_kind = (attribute == "Weight") != (product.category == "Coffee & Tea") and attribute != "Brand"
             if answers or (unanswerable and other_kind and attribute not in product.labels):

@@ -32,12 +32,7 @@ def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Cal
     dataset.check_size()
     check_destination(out, "checkpoint")
     torch.manual_seed(recipe.seed)
-    decoding = Decoding() if recipe.dt_loss else PLAIN
-    set_up = (
-        _for_questions(dataset, recipe, decoding)
-        if isinstance(dataset, QuestionSet)
-        else _for_products(dataset, recipe, decoding)
-    )
+    set_up = _for_questions(dataset, recipe) if isinstance(dataset, QuestionSet) else _for_products(dataset, recipe)
     network, sampler, decoding, values = set_up
     state_file = _state_file([*((it.product, it.labels) for it in dataset.train), *sampler.dev_rows], recipe, out)
     trainer = Trainer(network, sampler, recipe, decoding, state_file)
@@ -48,19 +43,24 @@ def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Cal
     return f1
 
 
-def _for_products(dataset: Dataset, recipe: Recipe, decoding: Decoding) -> _SetUp:
-    pretrained = load_pretrained(recipe.encoder)
-    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+def product_decoding(dataset: Dataset, recipe: Recipe) -> Decoding:
+    """The decoding that tuning starts from."""
     labelled = [item for item in dataset.train if item.labels]
     asked = sum(len(dataset.schema.attributes_of(item.product.category)) for item in labelled)
     filled_share = sum(len(item.labels) for item in labelled) / max(asked, 1)
-    decoding = replace(decoding, share_prior=recipe.share_prior * filled_share**2)
+    return replace(Decoding() if recipe.dt_loss else PLAIN, share_prior=recipe.share_prior * filled_share**2)
+
+
+def _for_products(dataset: Dataset, recipe: Recipe) -> _SetUp:
+    pretrained = load_pretrained(recipe.encoder)
+    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
     # A dev file that the user gave stays out of the model for good, so that it can be scored later.
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
-    return network, ProductSampler(dataset, network.assets, recipe, network.split), decoding, values
+    sampler = ProductSampler(dataset, network.assets, recipe, network.split)
+    return network, sampler, product_decoding(dataset, recipe), values
 
 
-def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> _SetUp:
+def _for_questions(dataset: QuestionSet, recipe: Recipe) -> _SetUp:
     syntax = None
     if recipe.syntax:
         # A parser in a folder must be found from any working directory.
@@ -71,7 +71,7 @@ def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> 
     network = QuestionNetwork(encoder, question_assets(words, config, recipe.query_tokens, syntax))
     if head:
         network.adopt(head)
-    decoding = replace(decoding, abstains=dataset.answerable < len(dataset.train))
+    decoding = replace(Decoding() if recipe.dt_loss else PLAIN, abstains=dataset.answerable < len(dataset.train))
     return network, QuestionSampler(dataset, network.assets, recipe, network.split), decoding, {}
 
 

@@ -9,9 +9,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
 from runtime.model.assets import Assets
+from train.data.examples import Example, Target
 from train.models.pair import PairGraph, PairNetwork
 from train.recipe import Recipe
-from train.data.examples import Example, Target
 
 _MASKED_SHARE = 0.15
 _TEMPERATURE = 2.0

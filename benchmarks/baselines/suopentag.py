@@ -9,10 +9,10 @@ from torchcrf import CRF
 from transformers import PreTrainedModel
 
 from runtime.model.assets import Assets
+from train.data.examples import Example, Target
 from train.models.encoder import encode, length_mask
 from train.models.pair import PairNetwork
 from train.recipe import Recipe
-from train.data.examples import Example, Target
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 _SURE = 10.0

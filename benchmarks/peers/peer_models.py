@@ -11,9 +11,9 @@ def trained_peer(data: Path, folder: Path) -> Path:
     """MiniLM-L6 as plain BERT-QA on `oa-mine`, with each attribute's name as the question."""
     if not (folder / "checkpoint").exists():
         rows = (
-            {"question": name, "context": product.text, "answers": list(values[:1])}
+            {"question": name, "context": product.text, "answers": list(label.values[:1])}
             for product in read_training(data, "oa-mine")
-            for name, values in product.labels.items()
+            for name, label in product.labels.items()
         )
         (folder / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         command("ave-train", folder / "train.jsonl", "--out", folder / "checkpoint", "--no-dt-loss")

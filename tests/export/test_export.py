@@ -1,20 +1,24 @@
 import json
+import re
 from collections import Counter
 
 import numpy as np
 import onnx
 import pytest
 
-from export import command, cpu_ladder, exporting
+from export import command, exporting
 from export.graphs import export_graphs
-from export.quantization.precisions import int8_ladder
+from export.quantization import search
+from export.quantization.precisions import int8_variants
 from export.quantization.smooth_quant import smooth
+from export.rules import Rules
 from runtime import Extractor, ModelError
 from runtime.model.readers import READERS
-from runtime.model.readers.base import ReaderInput
 from runtime.model.sessions import cpu_session
 from runtime.model.sessions.cuda import CudaSessions
+from runtime.pipeline.engine import Engine
 from train.checkpoint import Checkpoint
+from train.models.base import TorchSessions
 
 
 def operators(graph):
@@ -36,20 +40,26 @@ def test_the_fp32_graphs_give_pytorchs_logits_in_padded_batches(tiny_run, family
     graphs = {name: cpu_session(graph.SerializeToString()) for name, graph in export_graphs(network).items()}
     assets = network.assets
     # As many texts as the encoder has heads: a mask that is read along the wrong axis then raises no error.
-    asks = [ReaderInput(assets.windows(text), ["Color"]) for text in ("Navy", "Hollis Loafer, Red, Size 8 " * 4)]
-    sessions = CudaSessions(graphs, str)
-    network.pad_to_multiple_of = sessions.pad_to_multiple_of = 64
-    [theirs], [ours] = (READERS[reader](assets, each).read(asks) for each in (network, sessions))
+    texts = ("Navy", "Hollis Loafer, Red, Size 8 " * 4)
+
+    def read(sessions):
+        sessions.pad_to_multiple_of = 64
+        own = READERS[reader](assets, sessions)
+        return own.read([own.prepare_attributes(text, ["Color"]) for text in texts])
+
+    [theirs], [ours] = read(TorchSessions(network)), read(CudaSessions(graphs, str))
     for row, source in enumerate(ours.sources):
         size = 1 + len(ours.windows[source].ids)
         np.testing.assert_allclose(ours.logits[row, :size], theirs.logits[row, :size], atol=2e-3)
 
 
-def test_each_rung_quantises_less_and_weights_fit_in_seven_bits(tiny_run):
+def test_each_variant_quantises_less_and_weights_fit_in_seven_bits(tiny_run):
     graph = export_graphs(Checkpoint.load(tiny_run("bert", "pair") / "checkpoint").network)["pair"]
-    rungs = [onnx.load_from_string(rung.graph) for rung in int8_ladder(graph)]
-    assert [operators(rung)["MatMulInteger"] for rung in rungs] == [12, 10, 8, 0, 0]
-    signed = [onnx.numpy_helper.to_array(t) for t in rungs[0].graph.initializer if t.data_type == onnx.TensorProto.INT8]
+    variants = [onnx.load_from_string(content) for _, content in int8_variants(graph)]
+    assert [operators(variant)["MatMulInteger"] for variant in variants] == [12, 10, 8, 0, 0]
+    signed = [
+        onnx.numpy_helper.to_array(t) for t in variants[0].graph.initializer if t.data_type == onnx.TensorProto.INT8
+    ]
     assert max(np.abs(weights.astype(int)).max() for weights in signed) == 64
 
 
@@ -71,28 +81,35 @@ def test_smoothing_keeps_the_function_and_tames_an_outlier_channel():
 
     smoothed = smooth(model, [feeds])
     assert error(smoothed.SerializeToString()) < 1e-5
-    assert error(next(int8_ladder(smoothed)).graph) < error(next(int8_ladder(model)).graph) / 5
+    assert error(next(int8_variants(smoothed))[1]) < error(next(int8_variants(model))[1]) / 5
 
 
 def test_a_graph_that_changes_too_many_answers_gives_way_to_a_more_precise_one(tiny_run, tmp_path, monkeypatch):
+    smoothed = []
+
     def spoiled_first(graph):
+        smoothed.append(graph)
         spoiled = onnx.load_from_string(graph.SerializeToString())
         for tensor in spoiled.graph.initializer:
             if len(tensor.dims) == 2 and tensor.data_type == onnx.TensorProto.FLOAT:
                 tensor.raw_data = onnx.numpy_helper.to_array(tensor)[::-1].tobytes()
-        yield next(int8_ladder(spoiled))
-        yield from int8_ladder(graph)
+        yield next(int8_variants(spoiled))
+        yield from int8_variants(graph)
 
-    monkeypatch.setattr(cpu_ladder, "int8_ladder", spoiled_first)
+    monkeypatch.setattr(search, "int8_variants", spoiled_first)
     checkpoint, tried = Checkpoint.load(tiny_run("bert", "pair") / "checkpoint"), []
-    kept = exporting.export(checkpoint, tmp_path / "model", {}, tried.append).comparison
-    assert tried[0].agreement < 50
-    assert kept == tried[-1]
-    assert kept.exported_f1 >= kept.pytorch_f1 - 0.5
+    exporting.export(checkpoint, tmp_path / "model", {}, Rules(), tried.append)
+    figures = [re.search(r"([\d.]+)% agreement.*F1 ([\d.]+), PyTorch (\d+\.\d+)", line).groups() for line in tried]
+    (agreement, _, _), *_, (_, exported_f1, pytorch_f1) = (map(float, each) for each in figures)
+    assert agreement < 50
+    assert ["Too far off" in line for line in tried] == [True] * (len(tried) - 1) + [False]
+    assert exported_f1 >= pytorch_f1 - 0.5
+    kept = dict(int8_variants(smoothed[0]))[tried[-1].partition(":")[0]]
+    assert (tmp_path / "model" / "cpu-pair.onnx").read_bytes() == kept
 
-    monkeypatch.setattr(cpu_ladder, "int8_ladder", lambda graph: [next(spoiled_first(graph))])
+    monkeypatch.setattr(search, "int8_variants", lambda graph: [next(spoiled_first(graph))])
     with pytest.raises(ModelError, match="nothing was written"):
-        exporting.export(checkpoint, tmp_path / "other", {}, tried.append)
+        exporting.export(checkpoint, tmp_path / "other", {}, Rules(), tried.append)
     assert not (tmp_path / "other").exists()
 
 
@@ -103,9 +120,9 @@ def test_a_values_file_enters_the_model_and_little_data_is_owned_up_to(tiny_run,
     said = capsys.readouterr().out
     assert "agreement with PyTorch" in said
     assert "Too little data to calibrate" in said
-    extractor = Extractor.load(tmp_path / "m")
-    assert extractor.assets.knowledge.spelling("Color", "blk") == "Black"
-    assert extractor.attributes[-1] == "Finish"
+    engine = Engine.load(tmp_path / "m")
+    assert engine.assets.knowledge.spelling("Color", "blk") == "Black"
+    assert Extractor(engine).attributes[-1] == "Finish"
 
 
 def test_the_model_folder_has_no_held_out_text_and_no_path(demo):

@@ -11,14 +11,15 @@ from onnxruntime.quantization import quantize_dynamic
 
 from export import command
 from export.importing.probes import learned_to_abstain, probe_rows
-from runtime import Extractor
-from train.tuning import DevRun
-from runtime.model.readers.base import ReaderInput
-from runtime.model.readers.pair import PairReader
+from runtime.model.readers.questions import QuestionReader
 from runtime.model.sessions import cpu_session
+from runtime.pipeline.engine import Engine
 from tests.encoders import save_encoder
+from train.data.questions import QuestionSet
+from train.models.base import TorchSessions
 from train.recipe import make_recipe
-from train.training import _question_network
+from train.training import _for_questions
+from train.tuning import DevRun
 
 QUESTION, TEXT = "Color of Loafer?", "Hollis Suede Loafer, Navy, Size 8"
 
@@ -31,14 +32,21 @@ def their_logits(folder):
     return torch.stack([output.start_logits[0, kept], output.end_logits[0, kept]], -1).detach().numpy()
 
 
-def assert_same(assets, graphs, expected):
-    [reading] = PairReader(assets, graphs).read([ReaderInput(assets.windows(TEXT), [QUESTION], True)])
-    np.testing.assert_allclose(reading.logits[0, :, :2], expected, atol=0.1 * expected.std())
+def untrained_network(source):
+    """The network that a training run would start from."""
+    network, *_ = _for_questions(QuestionSet([], [], 0, 0), make_recipe(questions=True, encoder=str(source)))
+    return network.eval()
+
+
+def assert_same(assets, sessions, expected):
+    reader = QuestionReader(assets, sessions)
+    [output] = reader.read([reader.prepare_questions(TEXT, [QUESTION])])
+    np.testing.assert_allclose(output.logits[0, :, :2], expected, atol=0.1 * expected.std())
 
 
 def assert_imports(source, out, expected):
     assert command.main([str(source), "--out", str(out)]) == 0
-    engine = Extractor.load(out, "cpu").engine
+    engine = Engine.load(out, "cpu")
     assert (engine.decoding.plain_rule, engine.decoding.alpha) == (True, 0)
     assert_same(engine.assets, engine.sessions, expected)
     engine.sessions.graphs["pair"] = cpu_session(str(out / "cuda-pair.onnx"))
@@ -53,8 +61,8 @@ def test_an_imported_model_computes_what_transformers_does(family, tmp_path):
 
 def test_training_starts_from_a_qa_checkpoints_own_logits(tmp_path):
     source = save_encoder("bert", tmp_path, transformers.AutoModelForQuestionAnswering)
-    network = _question_network(make_recipe(questions=True, encoder=str(source))).eval()
-    assert_same(network.assets, network, their_logits(source))
+    network = untrained_network(source)
+    assert_same(network.assets, TorchSessions(network), their_logits(source))
 
 
 @pytest.mark.parametrize("quantised", [False, True])
@@ -79,11 +87,11 @@ def test_an_onnx_folder_as_optimum_writes_it_is_imported(quantised, tmp_path):
 
 
 def test_only_a_model_that_tells_the_unanswerable_apart_is_taken_to_abstain(hub_model, tmp_path):
-    engine = Extractor.load(hub_model, "cpu").engine
+    engine = Engine.load(hub_model, "cpu")
     assert engine.decoding.abstains
     source = save_encoder("bert", tmp_path, transformers.AutoModelForQuestionAnswering)
-    network = _question_network(make_recipe(questions=True, encoder=str(source))).eval()
-    assert not learned_to_abstain(DevRun(network.assets, network, probe_rows()))
+    network = untrained_network(source)
+    assert not learned_to_abstain(DevRun(network.assets, TorchSessions(network), probe_rows()))
 
 
 def test_what_is_not_a_qa_model_is_refused_with_the_cause(tiny_encoder, tmp_path, capsys):

@@ -1,13 +1,16 @@
 import dataclasses
 import itertools
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 
 from export.demo.sample import sample_products
 from runtime import AveError, Extractor, InputError
+from runtime.evaluation.scoring import judge_span, micro
 from runtime.pipeline.streaming import available_cores
 from tests.runtime.text.test_cleaning import messy_text
 
@@ -16,6 +19,28 @@ TITLE = "Hollis Women's Leather Ankle Boot, Navy, Size 8"
 
 def values(result):
     return {name: span and span.value for name, span in result.items()}
+
+
+def test_it_shows_only_the_names_that_the_reference_documents(extractor):
+    shown = {name for name in dir(extractor) if not name.startswith("_")}
+    extracting = {"extract", "extract_all", "extract_many", "extract_all_many", "extract_each"}
+    answering = {"answer", "answer_many", "answer_top", "answer_top_many"}
+    assert shown == {"load", "with_values", "attributes", "categories", "device", *extracting, *answering}
+    reference = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [name for name in shown if not re.search(rf"[`.]{name}\b", reference)] == []
+
+
+def test_it_is_accurate_on_sample_products_that_it_was_not_trained_on(extractor):
+    trained = {product.text for product in sample_products()}
+    products = [product for product in sample_products(400, seed=11) if product.text not in trained]
+    results = extractor.extract_each((product.text, product.labels) for product in products)
+    outcomes = [
+        judge_span(name, product.labels[name].values, span)
+        for product, result in zip(products, results, strict=True)
+        for name, span in result.items()
+    ]
+    assert len(outcomes) > 800
+    assert micro(outcomes).f1 > 98
 
 
 def test_a_category_gives_its_attributes(extractor):
@@ -61,7 +86,7 @@ def test_it_says_no_value_though_trained_on_values_and_blanks_alone(extractor):
 
 
 def test_the_blanks_it_was_trained_on_are_not_learned_as_absent(extractor):
-    colours = {label for product in sample_products() for label in product.labels.get("Color", ())}
+    colours = {label for product in sample_products() for label in product.label("Color").values}
     blank = [p.text for p in sample_products() if "Color" not in p.labels and any(f", {c}" in p.text for c in colours)]
     assert len(blank) >= 5
     assert all(result["Color"] for result in extractor.extract_many(blank, ["Color"]))
@@ -69,9 +94,9 @@ def test_the_blanks_it_was_trained_on_are_not_learned_as_absent(extractor):
 
 def test_min_confidence_drops_the_less_sure(extractor):
     spans = extractor.extract(TITLE, category="Shoes")
-    least = max(span.confidence for span in spans.values())
-    kept = {name: span if span.confidence == least else None for name, span in spans.items()}
-    assert extractor.extract(TITLE, category="Shoes", min_confidence=least) == kept
+    highest = max(span.confidence for span in spans.values())
+    kept = {name: span if span.confidence == highest else None for name, span in spans.items()}
+    assert extractor.extract(TITLE, category="Shoes", min_confidence=highest) == kept
 
 
 def test_with_values_teaches_a_new_extractor_and_leaves_the_old(extractor):
@@ -87,11 +112,10 @@ def test_extract_all_gives_as_many_values_as_the_text_has(extractor):
     products = [product for product in sample_products(200, seed=3) if "Color" in product.labels]
     results = extractor.extract_all_many((product.text for product in products), ["Color"])
     found = [tuple(span.value for span in result["Color"]) for result in results]
+    colours = [product.labels["Color"].values for product in products]
     # Some brands hold a colour's name, and a learned model is now and then taken in.
     for count in (1, 2):
-        right = [
-            got == p.labels["Color"] for got, p in zip(found, products, strict=True) if len(p.labels["Color"]) == count
-        ]
+        right = [got == own for got, own in zip(found, colours, strict=True) if len(own) == count]
         assert sum(right) >= 0.9 * len(right) > 0
 
 

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from export.demo.sample import sample_products
 from runtime import DeviceError, Extractor
-from runtime.model.readers.base import ReaderInput
 from runtime.model.sessions import import_onnxruntime
+from runtime.pipeline.engine import Engine
 
 TITLE = "Hollis Women's Leather Ankle Boot, Navy, Size 8"
 # None of these sentences is among those that training uses as filler.
@@ -30,6 +31,10 @@ PROSE = [
 def prose(words, seed=0):
     random = Random(seed)
     return " ".join(" ".join(random.choices(PROSE, k=words // 5)).split()[:words])
+
+
+def windows(engine, text):
+    return engine.reader.prepare_attributes(text, []).windows
 
 
 def assert_inside(text, result):
@@ -51,18 +56,22 @@ def test_a_value_after_2000_filler_words(extractor, filler):
     assert (span.text, span.start, span.end) == ("red", len(text) - 3, len(text))
 
 
-def test_a_value_in_the_overlap_of_two_windows_comes_once(extractor):
+def test_a_value_in_the_overlap_of_two_windows_comes_once(extractor, engine):
     text = f"{prose(48)}. Ankle Boot, Navy, Size 8. {prose(40, 1)}"
     at = text.index("Navy")
-    assert sum(start < at < end for start, end in (w.extent for w in extractor.assets.windows(text))) == 2
+    assert sum(start < at < end for start, end in (w.extent for w in windows(engine, text))) == 2
     assert [(span.text, span.start) for span in extractor.extract_all(text, ["Color"])["Color"]] == [("Navy", at)]
 
 
-def test_a_short_text_with_a_long_question(either_extractor):
+def test_a_short_text_with_a_long_question(either_engine):
+    """The question does not push the text out, so a model that must answer gives the text's one word."""
+    always = Extractor(
+        Engine(either_engine.assets, either_engine.sessions, replace(either_engine.decoding, abstains=False))
+    )
     question = "Which colour, be it red, navy or forest green, " * 60
-    span = either_extractor.answer(question, "red")
-    assert span is None or (span.text, span.start, span.end) == ("red", 0, 3)
-    assert list(either_extractor.answer_many([(question, "red")])) == [span]
+    span = always.answer(question, "red")
+    assert (span.text, span.start, span.end) == ("red", 0, 3)
+    assert list(always.answer_many([(question, "red")])) == [span]
 
 
 def test_each_rows_offsets_belong_to_its_own_text(either_extractor):
@@ -76,26 +85,26 @@ def test_each_rows_offsets_belong_to_its_own_text(either_extractor):
 
 def test_an_answer_does_not_depend_on_what_else_is_asked(either_extractor):
     many = [f"Other {number}" for number in range(300)]
-    asks = (["Color", "Size"], ["Size", "Color"], ["Color"], [*many, "Color"])
-    answers = {either_extractor.extract(TITLE, attributes)["Color"] for attributes in asks}
+    requests = (["Color", "Size"], ["Size", "Color"], ["Color"], [*many, "Color"])
+    answers = {either_extractor.extract(TITLE, attributes)["Color"] for attributes in requests}
     assert len(answers) == 1
     assert answers != {None}
 
 
-def test_logits_are_the_same_to_the_bit_alone_and_in_any_company(either_extractor):
-    engine, random = either_extractor.engine, Random(0)
-    names = either_extractor.attributes
+def test_logits_are_the_same_to_the_bit_alone_and_in_any_batch(either_engine):
+    reader, random = either_engine.reader, Random(0)
+    names = either_engine.assets.schema.attributes
     texts = [product.text for product in sample_products(40, seed=2)]
-    asks = [ReaderInput(engine.assets.windows(text), random.sample(names, random.randint(1, len(names)))) for text in texts]
+    inputs = [reader.prepare_attributes(text, random.sample(names, random.randint(1, len(names)))) for text in texts]
 
     def logits(some):
         return {
-            (id(some[index]), name): row[: 1 + len(reading.windows[source].ids)].tobytes()
-            for reading in engine.reader.read(some)
-            for (index, name), source, row in zip(reading.cells, reading.sources, reading.logits, strict=True)
+            (id(some[index]), name): row[: 1 + len(output.windows[source].ids)].tobytes()
+            for output in reader.read(some)
+            for (index, name), source, row in zip(output.cells, output.sources, output.logits, strict=True)
         }
 
-    assert logits(asks) == {cell: row for ask in asks for cell, row in logits([ask]).items()}
+    assert logits(inputs) == {cell: row for one in inputs for cell, row in logits([one]).items()}
 
 
 def test_an_answer_does_not_depend_on_its_batch(either_extractor):
@@ -161,11 +170,11 @@ def test_a_cuda_provider_that_is_listed_but_does_not_load(model, monkeypatch):
         Extractor.load(model, device="cuda")
 
 
-def test_false_answers_do_not_grow_from_1_window_to_100(extractor):
+def test_false_answers_do_not_grow_from_1_window_to_100(extractor, engine):
     def false_answers(words):
         results = extractor.extract_many(prose(words, seed) for seed in range(6))
         return sum(span is not None for result in results for span in result.values())
 
-    assert len(extractor.assets.windows(prose(40))) == 1
-    assert len(extractor.assets.windows(prose(4400))) >= 100
+    assert len(windows(engine, prose(40))) == 1
+    assert len(windows(engine, prose(4400))) >= 100
     assert false_answers(4400) <= false_answers(40)

@@ -10,9 +10,11 @@ import pytest
 
 from export import command
 from runtime import Extractor
-from train.tuning import DevRun
 from runtime.model.folder import FORMAT_VERSION
+from runtime.pipeline.engine import Engine
+from runtime.pipeline.priors import add_priors
 from train.checkpoint import Checkpoint
+from train.tuning import DevRun
 
 STORED = [(1, "once"), (1, "pair"), (2, "once"), (2, "pair"), (2, "questions")]
 
@@ -33,7 +35,7 @@ def test_a_stored_model_gives_its_answers(stored):
         (span, answers[name])
         for text, answers in then.get("answers", {}).items()
         for name, span in extractor.extract(text).items()
-        # Half a bracket and a hyphen at the edge are faults that the runtime mends in old models too.
+        # Half a bracket and a hyphen at the edge are faults that the runtime corrects in old models too.
         if not (answers[name] and re.search(r"\([^)]*$|-$", answers[name][2]))
     ]
     asked = then.get("questions", {})
@@ -51,7 +53,10 @@ def test_a_stored_model_gives_its_answers(stored):
 def test_a_stored_checkpoint_exports_to_the_logits_of_its_stored_model(stored, tmp_path):
     assert command.main([str(stored / "checkpoint"), "--out", str(tmp_path / "model")]) == 0
     rows = Checkpoint.load(stored / "checkpoint").held_out.rows
-    old, new = (Extractor.load(folder / "model", "cpu").engine for folder in (stored, tmp_path))
-    then, now = (DevRun(old.assets, engine.sessions, rows).readings for engine in (old, new))
-    logits = [np.concatenate([reading.logits.ravel() for reading in readings]) for readings in (then, now)]
+    old, new = (Engine.load(folder / "model", "cpu") for folder in (stored, tmp_path))
+    logits = []
+    for engine in (old, new):
+        # An earlier format's graph adds the share prior itself, and today's leaves it to the pipeline.
+        outputs = DevRun(old.assets, engine.sessions, rows).batch.outputs
+        logits.append(np.concatenate([add_priors(it, engine.decoding, set()).logits.ravel() for it in outputs]))
     assert np.abs(logits[0] - logits[1]).mean() < 0.05 * logits[0].std()

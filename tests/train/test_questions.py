@@ -8,8 +8,10 @@ from export import command as export_command
 from runtime import Extractor
 from runtime.catalogue.question import Answer, Question
 from runtime.commands import evaluate
-from runtime.model.assets import SyntaxForm
+from runtime.model.configuration import SyntaxForm
+from runtime.model.readers.questions import QuestionEncoder
 from runtime.model.readers.syntax import ENTER, LEAVE, RELATION
+from runtime.pipeline.engine import Engine
 from tests.questions import save_parser, squad_json
 from train import command
 from train.data.questions import build_question_set
@@ -30,28 +32,28 @@ def scores(model, tmp_path, capsys):
 @pytest.mark.parametrize("options", [(), ("--no-dt-loss",)])
 def test_it_learns_to_answer_and_to_abstain(question_run, options, tmp_path, capsys):
     exact = scores(question_run("bert", *options) / "model", tmp_path, capsys)
-    # Guessing finds about one answer in ten. How far a tiny encoder gets varies with the number of threads.
-    assert exact["answerable"] > 40
+    # Guessing finds about one answer in ten.
+    assert exact["answerable"] > 60
     assert exact["unanswerable"] > 60
 
 
 @pytest.mark.parametrize("form", get_args(SyntaxForm))
 def test_each_syntax_form_trains_exports_and_runs(question_run, parser, form):
     """Export itself refuses a graph that does not answer as PyTorch does."""
-    extractor = Extractor.load(question_run("bert", "--syntax", form, "--parser", parser, "--epochs", 4) / "model")
-    assert extractor.assets.config.syntax.parser == str(parser)
-    questions = extractor.engine.reader.questions
-    feeds = questions.inputs([(extractor.assets.windows("Hollis Loafer, Navy")[0], questions.read("the color?"))])
+    engine = Engine.load(question_run("bert", "--syntax", form, "--parser", parser, "--epochs", 4) / "model")
+    assert engine.assets.config.syntax.parser == str(parser)
+    questions = QuestionEncoder(engine.assets)
+    [window] = engine.reader.prepare_questions("Hollis Loafer, Navy", []).windows
+    feeds = questions.inputs([(window, questions.encode("the color?"))])
     [trees], special = feeds["trees"], np.isin(feeds["ids"][0], [0, 2])
     assert (trees[special, RELATION] == 0).all()
     assert (trees[~special, RELATION] > 0).all()
     assert trees[1 : feeds["text_starts"][0] - 1, LEAVE].max() <= trees[feeds["text_starts"][0] : -1, ENTER].min()
 
-    logits = extractor.engine.sessions.run("pair", feeds)
-    assert not np.allclose(
-        logits, extractor.engine.sessions.run("pair", feeds | {"trees": feeds["trees"][:, ::-1].copy()})
-    )
+    logits = engine.sessions.run("pair", feeds)
+    assert not np.allclose(logits, engine.sessions.run("pair", feeds | {"trees": feeds["trees"][:, ::-1].copy()}))
     pairs = [("color?", "Hollis Loafer, Navy. " * 50), ("\u200b", "\ud800 a"), ("color?", "")]
+    extractor = Extractor(engine)
     assert list(extractor.answer_many(pairs)) == [extractor.answer(*pair) for pair in pairs]
 
 
@@ -60,15 +62,15 @@ def test_a_model_that_never_saw_an_unanswerable_question_always_answers(tiny_enc
     arguments = [tmp_path / "data.json", "--out", tmp_path / "c", "--encoder", tiny_encoder("roberta"), "--epochs", 1]
     assert command.main(list(map(str, arguments))) == 0
     assert export_command.main([str(tmp_path / "c"), "--out", str(tmp_path / "m")]) == 0
-    extractor = Extractor.load(tmp_path / "m")
-    assert not extractor.engine.decoding.abstains
-    assert extractor.answer("voltage?", "cotton shirt")
+    engine = Engine.load(tmp_path / "m")
+    assert not engine.decoding.abstains
+    assert Extractor(engine).answer("voltage?", "cotton shirt")
 
 
 def test_the_rules_are_swapped_and_tuned_again_at_export(question_run, tmp_path, capsys):
     arguments = [str(question_run() / "checkpoint"), "--out", str(tmp_path / "m")]
     assert export_command.main([*arguments, "--span-score", "likelihood", "--no-answer", "plain"]) == 0
-    decoding = Extractor.load(tmp_path / "m").engine.decoding
+    decoding = Engine.load(tmp_path / "m").decoding
     assert (decoding.likelihood, decoding.plain_rule, decoding.alpha) == (True, True, 0)
     assert scores(tmp_path / "m", tmp_path, capsys)["all"] > 60
 
@@ -83,7 +85,7 @@ def test_an_answer_is_found_in_the_cleaned_text_nearest_to_its_stated_start(star
     lost = Question("Why?", asked.context, (Answer("Cy", 0),))
     questions = build_question_set([asked, lost], [], 0)
     assert questions.train[0].document.text == "Annex, Ann & Bo then Ann"
-    assert questions.train[0].cells["Who?"][0].places == ((expected, expected + 3),)
+    assert questions.train[0].labels["Who?"].mentions[0].places == ((expected, expected + 3),)
     assert (len(questions.train), questions.unlocated) == (1, 1)
 
 

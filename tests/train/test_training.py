@@ -7,14 +7,21 @@ import torch
 
 from export.demo.sample import sample_products
 from runtime.catalogue.product import Product
+from runtime.model.configuration import Decoding
+from runtime.model.readers.once import VALUE
+from runtime.values.labels import ABSENT
+from tests.products import labelled
 from train import command, trainer
 from train.checkpoint import Checkpoint
-from train.data.sampler import ProductSampler, product_assets
 from train.data.dataset import build_dataset
-from train.models.encoder import load_pretrained
+from train.data.sampler import ProductSampler
 from train.models import NETWORKS
+from train.models.assets import product_assets
+from train.models.base import TorchSessions
+from train.models.encoder import load_pretrained
 from train.recipe import make_recipe
 from train.training import train
+from train.tuning import DevRun
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +43,7 @@ def weights_of(dataset, recipe, out, report=lambda report: None):
 def prepare(dataset, recipe):
     pretrained = load_pretrained(recipe.encoder)
     network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
-    return network, ProductSampler(dataset, network, recipe)
+    return network, ProductSampler(dataset, network.assets, recipe, network.split)
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(dataset, recipe, tmp_path, monkeypatch):
@@ -58,17 +65,78 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(dataset, recipe,
     assert sorted(path.name for path in tmp_path.iterdir()) == ["broken", "whole"]
 
 
-@pytest.mark.parametrize(
-    "change", [{"seed": 1}, {"knowledge": False}, {"knowledge_dropout": 0}, {"token_mixing": False}, {"dt_loss": False}]
-)
-def test_the_seed_and_each_switch_change_what_is_learned(dataset, recipe, tmp_path, change):
-    recipe = replace(recipe, epochs=1)
-    assert weights_of(dataset, replace(recipe, **change), tmp_path / "b") != weights_of(dataset, recipe, tmp_path / "a")
+def test_how_often_a_run_saves_does_not_change_its_weights(dataset, recipe, tmp_path, monkeypatch):
+    saves, save = [], torch.save
+    monkeypatch.setattr(torch, "save", lambda state, path: saves.append(save(state, path)))
+    monkeypatch.setattr(trainer, "_SAVE_SECONDS", 1e9)
+    expected = weights_of(dataset, recipe, tmp_path / "never")
+    assert not saves
+    monkeypatch.setattr(trainer, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(trainer, "_MAX_SAVING_SHARE", 1e9)
+    assert weights_of(dataset, recipe, tmp_path / "often") == expected
+    assert len(saves) > 1
+
+
+def test_another_seed_gives_other_batches_and_the_same_seed_the_same(dataset, recipe):
+    def texts(seed):
+        _, sampler = prepare(dataset, replace(recipe, seed=seed))
+        return [example.item.document.text for batch in sampler.batches(0) for example in batch]
+
+    assert texts(0) == texts(0) != texts(1)
+
+
+def shown_values(dataset, recipe):
+    """How many tokens of known values the network is fed in its queries, and its sum of gazetteer features."""
+    network, sampler = prepare(dataset, recipe)
+    special, call, tokens, features = network.assets.tokenizer.special, network.call, [], []
+
+    def watch(name, feeds, **tensors):
+        if "parts" in feeds:
+            tokens.append((feeds["parts"] == VALUE).sum())
+        elif name == "pair":
+            ids = feeds["ids"]
+            after_name = (ids == special.sep).cumsum(1) >= 2
+            tokens.append((after_name & (ids != special.sep) & (ids != special.pad)).sum())
+        elif name == "head":
+            features.append(feeds["features"].sum())
+        return call(name, feeds, **tensors)
+
+    network.call = watch
+    for step, batch in enumerate(sampler.batches(0)):
+        network(batch, recipe, Random(step), 0)
+    return sum(tokens), sum(features)
+
+
+def test_knowledge_dropout_hides_some_known_values_and_no_knowledge_hides_all(dataset, recipe):
+    recipe = replace(recipe, token_mixing=False, listed_rate=0)
+    whole, thinned = (shown_values(dataset, replace(recipe, knowledge_dropout=rate)) for rate in (0, 0.7))
+    assert whole[0] > thinned[0] > 0
+    assert whole[1] > thinned[1] > 0 if recipe.reader == "once" else whole[1] == 0
+    assert shown_values(dataset, replace(recipe, knowledge=False)) == (0, 0)
+
+
+@pytest.mark.parametrize("dt_loss", [True, False])
+def test_only_the_dt_loss_trains_the_inside_logit(dataset, recipe, dt_loss):
+    recipe = replace(recipe, dt_loss=dt_loss)
+    network, sampler = prepare(dataset, recipe)
+    logits, rows = network(sampler.batches(0)[0], recipe, Random(0), 0)
+    [gradient] = torch.autograd.grad(network.loss(logits, rows, recipe), logits)
+    assert gradient.any(0).any(0).tolist() == [True, True, dt_loss]
+
+
+def test_training_raises_the_dev_score(tiny_run, recipe):
+    trained = Checkpoint.load(tiny_run("bert", recipe.reader) / "checkpoint")
+    untrained, _ = prepare(build_dataset(sample_products(200)), recipe)
+    before, after = (
+        DevRun(network.assets, TorchSessions(network.eval()), trained.held_out.rows).f1(Decoding())
+        for network in (untrained, trained.network)
+    )
+    assert before < 10 < 40 < after
 
 
 def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
     scores, states = iter([10, 30, 20]), []
-    monkeypatch.setattr(trainer.DevRun, "f1", lambda self, decoding: next(scores))
+    monkeypatch.setattr(DevRun, "f1", lambda self, decoding: next(scores))
     recipe = replace(recipe, epochs=5)
     network, sampler = prepare(dataset, recipe)
 
@@ -76,7 +144,7 @@ def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
         if report.dev_f1:
             states.append({name: weight.clone() for name, weight in network.state_dict().items()})
 
-    assert trainer.Trainer(network, sampler, recipe, None).run(remember) == 30
+    assert trainer.Trainer(network, sampler, recipe, Decoding()).run(remember) == 30
     torch.testing.assert_close(network.state_dict(), states[1], rtol=0, atol=0)
 
 
@@ -92,11 +160,11 @@ def test_token_mixing_puts_a_second_copy_in_the_same_batch(dataset, recipe):
 def test_tuning_gets_absent_cases_from_data_that_has_none(recipe):
     full = [Product(p.text, None, {"Brand": p.labels["Brand"]}) for p in sample_products(80) if "Brand" in p.labels]
     _, sampler = prepare(build_dataset(full), recipe)
-    assert any(cell.gold == () for row in sampler.held_out for cell in row.cells)
+    assert any(cell.label == ABSENT for row in sampler.dev_rows for cell in row.cells)
 
 
 def test_held_out_values_wait_outside_the_knowledge_until_export(recipe, tmp_path):
-    dataset = build_dataset([Product(f"mug model {n}", None, {"Model": (str(n),)}) for n in range(40)])
+    dataset = build_dataset([labelled(f"mug model {n}", None, {"Model": (str(n),)}) for n in range(40)])
     train(dataset, replace(recipe, epochs=1), tmp_path / "out", lambda report: None)
     checkpoint = Checkpoint.load(tmp_path / "out")
     known = {stats.spelling for stats in checkpoint.network.assets.knowledge.most_frequent("Model", 99)}

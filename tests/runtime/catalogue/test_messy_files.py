@@ -11,9 +11,10 @@ from runtime.catalogue.names import AttributeNames
 from runtime.catalogue.product import Product
 from runtime.catalogue.reading import read_catalogue
 from runtime.catalogue.results import ResultStore
+from tests.products import labelled, labels
 
 TABLE = "sku,title,Color\n7,Teal Scarf,Teal\n8,Plum Scarf,Plum\n"
-PRODUCTS = [Product("Teal Scarf", None, {"Color": ("Teal",)}), Product("Plum Scarf", None, {"Color": ("Plum",)})]
+PRODUCTS = [labelled("Teal Scarf", None, {"Color": ("Teal",)}), labelled("Plum Scarf", None, {"Color": ("Plum",)})]
 
 
 @pytest.fixture
@@ -65,13 +66,13 @@ def test_a_databases_null_is_a_blank_in_every_column(read, null):
     content = f"title,description,category,Color\nTeal Scarf,{null},{null},{null}\nPlum Hat,Warm,Hats,-\n"
     assert read(content, attributes=["Color"]) == [
         Product({"title": "Teal Scarf", "description": ""}),
-        Product({"title": "Plum Hat", "description": "Warm"}, "Hats", {"Color": ()}),
+        labelled({"title": "Plum Hat", "description": "Warm"}, "Hats", {"Color": ()}),
     ]
 
 
 def test_none_is_a_value_where_the_blanks_are_empty_cells(read):
     products = read("title,Lining\nCoat,None\nVest,\n", attributes=["Lining"])
-    assert [product.labels for product in products] == [{"Lining": ("None",)}, {}]
+    assert [product.labels for product in products] == [labels({"Lining": ("None",)}), {}]
 
 
 @pytest.mark.parametrize(

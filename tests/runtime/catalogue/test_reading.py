@@ -9,9 +9,9 @@ from pyarrow import parquet
 
 from runtime import DataError
 from runtime.catalogue.columns import ColumnChoice
-from runtime.catalogue.product import Product
 from runtime.catalogue.reading import read_catalogue
 from runtime.catalogue.values import read_values
+from tests.products import labelled, labels
 from tests.shop_files import SHOPIFY, WOOCOMMERCE, as_csv
 
 ROWS = [
@@ -21,9 +21,9 @@ ROWS = [
     ["Hollis cap", "", "Hollis", "n/a"],
 ]
 PRODUCTS = [
-    Product('Café® mug, 3" red', "Mugs", {"Brand": ("Café",), "Color": ("Red",)}),
-    Product("Größe hat; navy and white", "Hats", {"Color": ("Navy", "White")}),
-    Product("Hollis cap", None, {"Brand": ("Hollis",), "Color": ()}),
+    labelled('Café® mug, 3" red', "Mugs", {"Brand": ("Café",), "Color": ("Red",)}),
+    labelled("Größe hat; navy and white", "Hats", {"Color": ("Navy", "White")}),
+    labelled("Hollis cap", None, {"Brand": ("Hollis",), "Color": ()}),
 ]
 CLEAN = as_csv(ROWS)
 
@@ -58,14 +58,14 @@ def as_jsonl(rows):
 
 RECORDS = [dict(zip(ROWS[0], [cell or None for cell in row], strict=True)) for row in ROWS[1:]]
 NATIVE = [
-    {"text": p.text, "category": p.category, "attributes": {a: list(v) or None for a, v in p.labels.items()}}
+    {"text": p.text, "category": p.category, "attributes": {a: list(v.values) or None for a, v in p.labels.items()}}
     for p in PRODUCTS
 ]
 LONG = [["text", "category", "attribute", "value"]] + [
     [p.text, p.category, name, value]
     for p in PRODUCTS
-    for name, values in p.labels.items()
-    for value in values or ["n/a"]
+    for name, label in p.labels.items()
+    for value in label.values or ["n/a"]
 ]
 FORMS = {
     "clean": CLEAN,
@@ -99,36 +99,39 @@ def test_every_way_of_saving_gives_the_same_products(read, form):
 def test_a_long_table_has_a_row_for_each_label(read):
     products = read(as_csv(LONG)).products
     assert [product.labels for product in products[2:]] == [
-        {"Color": ("Navy",)},
-        {"Color": ("White",)},
-        {"Brand": ("Hollis",)},
-        {"Color": ()},
+        labels({"Color": ("Navy",)}),
+        labels({"Color": ("White",)}),
+        labels({"Brand": ("Hollis",)}),
+        labels({"Color": ()}),
     ]
 
 
 def test_triples_get_the_papers_cleaning(read):
     content = " Men&#39;s  shoe \x01Feature1:\x01Men&#39;s\nhat\x01Color\x01NULL\n"
     assert read(content, "triples.txt").products == [
-        Product("Men's shoe", None, {"Feature 1": ("Men's",)}),
-        Product("hat", None, {"Color": ()}),
+        labelled("Men's shoe", None, {"Feature 1": ("Men's",)}),
+        labelled("hat", None, {"Color": ()}),
     ]
 
 
 def test_the_three_states_of_a_native_label(read):
     row = {"id": 7, "text": {"title": "a 8"}, "attributes": {"A": "a", "B": None, "C": "", "D": [], "E": 8.0}}
-    assert read(as_jsonl([row])).products == [Product({"title": "a 8"}, None, {"A": ("a",), "B": (), "E": ("8",)})]
+    assert read(as_jsonl([row])).products == [labelled({"title": "a 8"}, None, {"A": ("a",), "B": (), "E": ("8",)})]
 
 
 def test_a_null_in_a_parquet_struct_is_a_blank(read):
     rows = [{"text": "a", "attributes": {"A": "a"}}, {"text": "b", "attributes": {"B": "b"}}]
-    assert [product.labels for product in read(as_parquet(rows)).products] == [{"A": ("a",)}, {"B": ("b",)}]
+    assert [product.labels for product in read(as_parquet(rows)).products] == [
+        labels({"A": ("a",)}),
+        labels({"B": ("b",)}),
+    ]
 
 
 def test_prices_links_and_ids_are_left_out_with_the_reason(read):
     header = ["SKU", "name", "Sale Price", "Picture", "Each", "Supplier", "Notes", "Pack Quantity"]
     content = as_csv([header, ["A1", "A1 mug 6 for 9.50", "9.50", "https://a.example/1", "$9", "Acme", "", "6"]])
     catalogue = read(content)
-    assert catalogue.products[0].labels == {"Pack Quantity": ("6",)}
+    assert catalogue.products[0].labels == labels({"Pack Quantity": ("6",)})
     assert catalogue.notes[1:] == [
         "Left out, an id: SKU.",
         "Left out, a price: Sale Price, Each.",
@@ -136,22 +139,22 @@ def test_prices_links_and_ids_are_left_out_with_the_reason(read):
         "Left out, its values are never in the text: Supplier.",
         "Left out, empty: Notes.",
     ]
-    assert read(content, only=["sku"]).products[0].labels == {"SKU": ("A1",)}
+    assert read(content, only=["sku"]).products[0].labels == labels({"SKU": ("A1",)})
 
 
 def test_shopify_variants_label_their_product(read):
     catalogue = read(as_csv(SHOPIFY))
     text = {"Title": "Hollis Loafer", "Body (HTML)": "<p>Made of <b>Suede</b>, in Navy or Red</p>"}
     assert catalogue.products[:2] == [
-        Product(text, "Footwear", {"Vendor": ("Hollis",), "Color": ("Navy",)}),
-        Product(text, "Footwear", {"Vendor": ("Hollis",), "Color": ("Red",)}),
+        labelled(text, "Footwear", {"Vendor": ("Hollis",), "Color": ("Navy",)}),
+        labelled(text, "Footwear", {"Vendor": ("Hollis",), "Color": ("Red",)}),
     ]
-    assert catalogue.products[3].labels == {"Vendor": ("Hollis",)}
+    assert catalogue.products[3].labels == labels({"Vendor": ("Hollis",)})
 
 
 def test_woocommerce_attributes_are_labels(read):
     text = {"Name": "Suede Loafer", "Description": "In Navy \nor Red"}
-    assert read(as_csv(WOOCOMMERCE)).products[0] == Product(text, "Footwear", {"Color": ("Navy", "Red")})
+    assert read(as_csv(WOOCOMMERCE)).products[0] == labelled(text, "Footwear", {"Color": ("Navy", "Red")})
 
 
 def test_a_data_row_is_not_taken_for_the_header(read):
@@ -160,7 +163,7 @@ def test_a_data_row_is_not_taken_for_the_header(read):
 
 def test_an_entity_does_not_split_a_label(read):
     catalogue = read("title,Brand,SEO Title\nBlack & Decker Drill,Black &amp; Decker,Black & Decker Drill\n")
-    assert catalogue.products[0].labels == {"Brand": ("Black &amp; Decker",)}
+    assert catalogue.products[0].labels == labels({"Brand": ("Black &amp; Decker",)})
     assert catalogue.notes[1] == "Left out, a text of its own: SEO Title."
 
 

@@ -3,8 +3,8 @@ import pytest
 from runtime.evaluation.dictionary import look_up
 from runtime.evaluation.evaluating import calibration_error, reliability
 from runtime.evaluation.scoring import Score, judge, macro, micro
-from runtime.values.knowledge import ValueStats, Knowledge, Tables
 from runtime.text.document import read_document
+from runtime.values.knowledge import Knowledge, Tables, ValueStats
 
 OUTCOMES = [
     judge("Color", ["Red", "Navy"], "Navy"),

@@ -1,24 +1,28 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.pipeline.spans import Candidate, _mend
-from runtime.values.knowledge import Knowledge
+from runtime.model.profile import CatalogueProfile
+from runtime.pipeline.span_search import Candidate, apply_edge_rules
 from runtime.text.document import read_document
+from runtime.values.knowledge import Knowledge
 
-KNOWLEDGE = Knowledge().with_values([("ValueStats", ["Strong Bones*", "Non-GMO"]), ("Vegan", ["Vegan"])])
+KNOWLEDGE = Knowledge().with_values([("Claim", ["Strong Bones*", "Non-GMO"]), ("Vegan", ["Vegan"])])
+ASSETS = SimpleNamespace(knowledge=KNOWLEDGE, profile=CatalogueProfile())
 
 
-def mend(document, start, end, attribute="Brand"):
-    result = _mend(Candidate(0, document, start, end, (1, 0, 0, 0)), attribute, KNOWLEDGE)
+def tidy(document, start, end, attribute="Brand"):
+    result = apply_edge_rules(Candidate(0, document, start, end, (1, 0, 0, 0)), attribute, ASSETS)
     return result and document.text[result.start : result.end]
 
 
-def mended(marked, attribute="Brand"):
+def tidied(marked, attribute="Brand"):
     """What becomes of the span between the two bars."""
     document, span = read_document(marked.replace("¦", "")), read_document(marked.split("¦")[1]).text
     start = document.text.index(span)
-    return mend(document, start, start + len(span), attribute)
+    return tidy(document, start, start + len(span), attribute)
 
 
 @pytest.mark.parametrize(
@@ -52,18 +56,18 @@ def mended(marked, attribute="Brand"):
     ],
 )
 def test_a_value_has_tidy_edges_and_is_not_its_attributes_name(marked, expected):
-    assert mended(marked) == expected
+    assert tidied(marked) == expected
 
 
 def test_what_the_labels_have_is_kept():
-    assert mended("for ¦Eye Health*¦", "ValueStats") == "Eye Health*"
-    assert mended("tea, non-¦GMO¦", "ValueStats") == "non-GMO"
-    assert mended("a ¦Vegan¦ boot", "Vegan") == "Vegan"
+    assert tidied("for ¦Eye Health*¦", "Claim") == "Eye Health*"
+    assert tidied("tea, non-¦GMO¦", "Claim") == "non-GMO"
+    assert tidied("a ¦Vegan¦ boot", "Vegan") == "Vegan"
 
 
 @given(st.text("ab ()[]*", min_size=1, max_size=12), st.data())
 def test_brackets_always_pair(text, data):
     document = read_document(f"x{text}x")
     start = data.draw(st.integers(0, len(document.text) - 1))
-    value = mend(document, start, data.draw(st.integers(start + 1, len(document.text)))) or ""
+    value = tidy(document, start, data.draw(st.integers(start + 1, len(document.text)))) or ""
     assert (value.count("("), value.count("[")) == (value.count(")"), value.count("]"))

@@ -50,7 +50,7 @@ def test_a_newer_format_is_named_whatever_else_changed(folder):
 
 @pytest.mark.parametrize("setting", [{"window_tokens": "64"}, {"window_tokens": 4}, {"reader": "twice"}])
 def test_a_wrong_setting_is_named(folder, setting):
-    edit_manifest(folder, lambda manifest: manifest["settings"].update(setting))
+    edit_manifest(folder, lambda manifest: manifest["config"].update(setting))
     with pytest.raises(ModelError, match=next(iter(setting))):
         Extractor.load(folder)
 

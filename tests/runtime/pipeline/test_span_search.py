@@ -27,7 +27,7 @@ def brute_force(logits, edges, penalty, alpha, likelihood, tau, plain_rule, long
             return alpha * (sum(b[i : j + 1]) / (j - i + 1))
         return sum(math.log(sigmoid(b[k] if i <= k <= j else -b[k])) for k in counted) / len(counted)
 
-    for _ in range(most if sound[0] else 0):
+    for _ in range(top_k if sound[0] else 0):
         spans = [
             (i, j)
             for i in sorted(free)
@@ -70,7 +70,7 @@ def test_it_agrees_with_brute_force(seed):
         "plain_rule": seed % 5 == 0,
         "likelihood": seed % 4 == 0,
         "longest": random.choice([1, 3, 50]),
-        "most": random.choice([1, 3]),
+        "top_k": random.choice([1, 3]),
     }
     expected = [
         (row, *span)
@@ -84,7 +84,7 @@ def test_it_agrees_with_brute_force(seed):
 def search(logits, sources=(0,), width=None, **options):
     logits = np.array([logits], dtype=np.float32)
     edges = np.full((1, width or logits.shape[1]), FREE, dtype=np.uint8)
-    options = {"alpha": 1, "likelihood": False, "tau": 0, "plain_rule": False, "longest": 8, "most": 1} | options
+    options = {"alpha": 1, "likelihood": False, "tau": 0, "plain_rule": False, "longest": 8, "top_k": 1} | options
     return search_spans(logits, np.array(sources), edges, np.zeros(1), **options)[:, 1:3].tolist()
 
 
@@ -97,7 +97,7 @@ def test_the_inside_logit_keeps_a_span_from_bridging_two_values():
 def test_a_span_that_would_begin_inside_a_number_takes_all_of_it():
     logits = np.array([[[0, 0, -9], [-9, -9, 0], [-9, -9, 0], [9, -9, 3], [1, 9, 3]]], dtype=np.float32)
     edges = np.array([[0, Edge.OPENS, Edge.JOINED, Edge.JOINED | Edge.CLOSES, FREE]], dtype=np.uint8)
-    options = {"alpha": 0, "likelihood": False, "tau": 0, "plain_rule": False, "longest": 8, "most": 1}
+    options = {"alpha": 0, "likelihood": False, "tau": 0, "plain_rule": False, "longest": 8, "top_k": 1}
     assert search_spans(logits, np.array([0]), edges, np.zeros(1), **options)[:, 1:3].tolist() == [[1, 4]]
 
 

@@ -3,8 +3,8 @@ import pytest
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from train.losses.dt_loss import dt_loss
 from train.data.examples import Target
+from train.losses.dt_loss import dt_loss
 
 SIZE = 5
 
@@ -37,7 +37,9 @@ def test_values_share_the_probability_and_places_pool_it(logits):
 
 
 def test_a_blank_lies_between_absent_and_no_label_at_all(logits):
-    never, half, always = (loss(logits, Target("A", unlabelled=np.full(SIZE, d, dtype=np.float32)), 0) for d in (0, 0.5, 1))
+    never, half, always = (
+        loss(logits, Target("A", unlabelled=np.full(SIZE, d, dtype=np.float32)), 0) for d in (0, 0.5, 1)
+    )
     torch.testing.assert_close(never, loss(logits, Target("A"), 0))
     assert never > half > 0.01
     assert always.item() == pytest.approx(0, abs=1e-6)

@@ -1,15 +1,16 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime import InputError
-from runtime.values.knowledge import ValueStats, Knowledge, Tables
+from runtime._gazetteer import FEATURES, write_features
 from runtime.model.readers.query_expansion import QueryExpansion
-from runtime.model.readers.once import gazetteer_features
 from runtime.text.document import read_document, value_key
 from runtime.text.windows import split_windows
+from runtime.values.knowledge import Knowledge, Tables, ValueStats
 from train.models.encoder import load_pretrained
 
 COLOURS = Knowledge(
@@ -98,14 +99,15 @@ def test_the_query_is_the_papers(tokenizer):
     assert QueryExpansion(tokenizer, COLOURS, len(name) + 3).query("Color").ids == whole[: len(name) + 3]
 
 
-def test_match_features_mark_the_tokens_of_known_values(tokenizer):
+def test_gazetteer_features_mark_the_tokens_of_known_values(tokenizer):
     document = read_document("red mug sky blue")
     [window] = split_windows(document, tokenizer.tokenize(document), 64, 8)
-    colour, other = gazetteer_features(window, COLOURS.find(document, *window.extent), ["Color", "Size"], 6)
-    count, share, _, rival = colour[:, :4].T
+    colour, other = features = np.zeros((2, 6, FEATURES), dtype=np.float32)
+    write_features(features, COLOURS.find(document, *window.extent), window.table, ["Color", "Size"])
+    count, share, _, competitor = colour[:, :4].T
     assert count == pytest.approx([0, math.log(3) / 2, 0, math.log(8) / 2, math.log(8) / 2, 0])
     assert share[1] == pytest.approx(2 / 4.5)
-    assert rival == pytest.approx([0, 1 / 1.5, 0, 0, 0, 0])
+    assert competitor == pytest.approx([0, 1 / 1.5, 0, 0, 0, 0])
     assert (colour[:, 4] > 0).tolist() == [False, True, False, True, False, False]
     assert (colour[:, 8] > 0).tolist() == [False, True, False, False, True, False]
     assert not other[:, :3].any()

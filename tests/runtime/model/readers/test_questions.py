@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from runtime import Extractor, InputError
 from runtime.commands import evaluate, extract
+from runtime.model.readers.questions import QuestionEncoder
 from runtime.pipeline.engine import Engine
 
 STORY = "The mill at Harrow was built in 1821 by Ada Quill, and sold to Tom Reed in 1850. Reed wrote Flour: A Life."
@@ -17,8 +18,13 @@ TITLE = "Pellam Dark Roast Ground Coffee, Hazelnut, 12 oz Bag"
 
 
 @pytest.fixture(scope="module")
-def reader(hub_model):
-    return Extractor.load(hub_model, "cpu")
+def engine(hub_model):
+    return Engine.load(hub_model, "cpu")
+
+
+@pytest.fixture(scope="module")
+def reader(engine):
+    return Extractor(engine)
 
 
 @pytest.mark.parametrize(
@@ -35,8 +41,8 @@ def test_prose_that_looks_like_markup_is_read(reader, before):
     assert reader.answer("Who built the mill?", f"{before} {STORY} For c>d it fails.").text == "Ada Quill"
 
 
-def test_an_answer_that_repeats_does_not_crowd_out_the_others(reader):
-    always = Extractor(Engine(reader.assets, reader.engine.sessions, replace(reader.engine.decoding, abstains=False)))
+def test_an_answer_that_repeats_does_not_crowd_out_the_others(engine):
+    always = Extractor(Engine(engine.assets, engine.sessions, replace(engine.decoding, abstains=False)))
     spans = always.answer_top("Who built the mill?", "Ada Quill built the mill. " * 4 + "Tom Reed helped build it.", 2)
     assert [span.text for span in spans] == ["Ada Quill", "Tom Reed"]
 
@@ -53,8 +59,8 @@ def test_a_long_context_gives_offsets_into_the_whole(reader):
 
 
 @pytest.mark.parametrize("question", [FILLER * 100 + "Who built the mill?", "Who built the mill? " + FILLER * 100])
-def test_a_long_question_keeps_what_it_asks(reader, question):
-    asked = reader.engine.reader.questions.read(question)
+def test_a_long_question_keeps_what_it_asks(engine, reader, question):
+    asked = QuestionEncoder(engine.assets).encode(question)
     assert len(asked.ids) == 128
     assert " built the mill?" in "".join(
         f" {asked.document.text[start:end]}" for start, end, *_ in asked.table
