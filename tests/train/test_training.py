@@ -95,7 +95,7 @@ def shown_values(dataset, recipe):
             tokens.append((feeds["parts"] == VALUE).sum())
         elif name == "pair":
             ids = feeds["ids"]
-            after_name = (ids == special.sep).cumsum(1) >= 2
+            after_name = ((ids == special.sep) * feeds["segments"]).cumsum(1) > 0
             tokens.append((after_name & (ids != special.sep) & (ids != special.pad)).sum())
         elif name == "head":
             features.append(feeds["features"].sum())
