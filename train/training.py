@@ -35,11 +35,10 @@ def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Cal
     dataset.check_size()
     check_destination(out, "checkpoint")
     torch.manual_seed(recipe.seed)
-    decoding = Decoding() if recipe.dt_loss else PLAIN
     if isinstance(dataset, QuestionSet):
-        checkpoint, sampler = _for_questions(dataset, recipe, decoding)
+        checkpoint, sampler = _for_questions(dataset, recipe)
     elif dataset.tunes_encoder:
-        checkpoint, sampler = _for_products(dataset, recipe, decoding)
+        checkpoint, sampler = _for_products(dataset, recipe)
     else:
         _untuned(dataset, recipe).save(out)
         return None
@@ -52,13 +51,17 @@ def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Cal
     return f1
 
 
-def _for_products(dataset: Dataset, recipe: Recipe, decoding: Decoding) -> tuple[Checkpoint, Sampler]:
-    pretrained = load_pretrained(recipe.encoder)
-    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+def product_decoding(dataset: Dataset, recipe: Recipe) -> Decoding:
+    """The decoding that tuning starts from."""
     labelled = [item for item in dataset.train if item.labels]
     asked = sum(len(dataset.schema.attributes_of(item.product.category)) for item in labelled)
     filled_share = sum(len(item.labels) for item in labelled) / max(asked, 1)
-    decoding = replace(decoding, share_prior=recipe.share_prior * filled_share**2)
+    return replace(Decoding() if recipe.dt_loss else PLAIN, share_prior=recipe.share_prior * filled_share**2)
+
+
+def _for_products(dataset: Dataset, recipe: Recipe) -> tuple[Checkpoint, Sampler]:
+    pretrained = load_pretrained(recipe.encoder)
+    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
     sampler = ProductSampler(dataset, network.assets, recipe, network.split)
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
     rows = [
@@ -67,18 +70,18 @@ def _for_products(dataset: Dataset, recipe: Recipe, decoding: Decoding) -> tuple
         for item in items
     ]
     catalogue = Catalogue(rows, dataset.listed, dataset.dev_was_given)
-    return Checkpoint(network, decoding, HeldOut(sampler.dev_rows, values), catalogue), sampler
+    return Checkpoint(network, product_decoding(dataset, recipe), HeldOut(sampler.dev_rows, values), catalogue), sampler
 
 
 def _untuned(dataset: Dataset, recipe: Recipe) -> Checkpoint:
     recipe = dataclasses.replace(recipe, reader="once", query_tokens=Recipe.query_tokens, knowledge=True)
-    checkpoint, _ = _for_products(dataset, recipe, Decoding())
+    checkpoint, _ = _for_products(dataset, recipe)
     for weight in checkpoint.network.get_submodule("graphs.head.logits").parameters():
         torch.nn.init.zeros_(weight)
     return dataclasses.replace(checkpoint, decoding=Decoding(share_prior=_SHARE_PRIOR_UNTUNED))
 
 
-def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> tuple[Checkpoint, Sampler]:
+def _for_questions(dataset: QuestionSet, recipe: Recipe) -> tuple[Checkpoint, Sampler]:
     syntax = None
     if recipe.syntax:
         # A parser in a folder must be found from any working directory.
@@ -89,7 +92,7 @@ def _for_questions(dataset: QuestionSet, recipe: Recipe, decoding: Decoding) -> 
     network = QuestionNetwork(encoder, question_assets(words, config, recipe.query_tokens, syntax))
     if head:
         network.adopt(head)
-    decoding = replace(decoding, abstains=dataset.answerable < len(dataset.train))
+    decoding = replace(Decoding() if recipe.dt_loss else PLAIN, abstains=dataset.answerable < len(dataset.train))
     sampler = QuestionSampler(dataset, network.assets, recipe, network.split)
     return Checkpoint(network, decoding, HeldOut(sampler.dev_rows, {})), sampler
 
