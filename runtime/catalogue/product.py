@@ -1,5 +1,6 @@
 """A labelled product."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -16,9 +17,23 @@ class Product:
     category: str | None = None
     labels: dict[str, Label] = field(default_factory=dict)
     """The known ones, by attribute."""
+    id: str = field(default="", compare=False)
+    """Its SKU, handle or id. Where none is given, it is a hash of the text."""
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            object.__setattr__(self, "id", text_id(self.text))
 
     def label(self, attribute: str) -> Label:
         return self.labels.get(attribute, UNKNOWN)
+
+
+def text_id(text: Text) -> str:
+    """A hash that the names and the order of the text's fields do not change."""
+    parts = sorted(filter(None, [text] if isinstance(text, str) else text.values()))
+    digest = hashlib.blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    # Without the prefix, a spreadsheet would read some hashes as numbers.
+    return f"text-{digest}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +81,7 @@ def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Prod
     for product in products:
         category = product.category and schema.canonical_category(product.category)
         identity = (frozenset(named_fields(product.text)), category)
-        whole = merged.setdefault(identity, Product(product.text, category))
+        whole = merged.setdefault(identity, Product(product.text, category, id=product.id))
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
             values = tuple(dict.fromkeys(whole.label(attribute).values + label.values))

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
-from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
 from runtime.catalogue.names import AttributeNames
 from runtime.catalogue.nulls import Nulls
-from runtime.catalogue.product import Product
+from runtime.catalogue.product import Product, text_id
 from runtime.errors import DataError
 from runtime.pipeline.jobs import FILL, Allowed, Task
 from runtime.text.document import Text, named_fields, read_document, value_key
@@ -19,6 +19,7 @@ from runtime.values.labels import ABSENT, UNKNOWN, Label
 
 # "null" gets this far only where it is not a blank: in the AliExpress triples.
 NO_VALUE = frozenset(["null", "n/a", "#n/a", "-"])
+_ID_COLUMNS = ("sku", "handle", "url handle", "id", "product id", "productid", "item id", "item sku", "asin", "uuid")
 _LIST_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
 
 
@@ -48,6 +49,7 @@ class Layout(ABC):
         self._nulls = Nulls(table)
         self.text_columns = self._find_text_columns(choice)
         self.category_column = self._find_category_column(choice)
+        self.id_columns = self._find_id_columns()
         self.left_out: dict[str, str] = {}
         """The columns that cannot be attributes, each with the reason."""
 
@@ -56,6 +58,10 @@ class Layout(ABC):
 
     def _find_category_column(self, choice: ColumnChoice) -> str | None:
         return choice.category_column(self.table.columns)
+
+    def _find_id_columns(self) -> list[str]:
+        """The columns that may identify a product, the best first."""
+        return [column for name in _ID_COLUMNS for column in named(self.table.columns, {name})]
 
     def reading(self) -> str:
         """How the file was understood."""
@@ -86,6 +92,11 @@ class Layout(ABC):
         if self.category_column is None:
             return None
         return _joined(self.cell(row, self.category_column), self.category_column, " > ").strip() or None
+
+    def product_id(self, row: Row) -> str:
+        """What names the product in any export of the catalogue: its SKU, handle or id, else a hash of its text."""
+        ids = (as_text(self.cell(row, column)).strip() for column in self.id_columns)
+        return next(filter(None, ids), None) or text_id(self.text(row))
 
     @abstractmethod
     def product(self, row: Row) -> Product:

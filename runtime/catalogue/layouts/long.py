@@ -36,7 +36,7 @@ class Long(Layout):
         if label.has_value and not self.asked(row):
             raise DataError("it has a value and no attribute")
         labels = {self.names.attribute(name): label for name in self.asked(row) if label.is_known}
-        return Product(text, self.category(row), labels)
+        return Product(text, self.category(row), labels, self.product_id(row))
 
     def asked(self, row: Row) -> Sequence[str]:
         name = as_text(self.cell(row, self._attribute)).strip()

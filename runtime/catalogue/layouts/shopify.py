@@ -55,6 +55,10 @@ class Shopify(Wide):
     def _find_category_column(self, choice: ColumnChoice) -> str | None:
         return ColumnChoice(category=choice.category).category_column(self.table.columns, ["type"])
 
+    def _find_id_columns(self) -> list[str]:
+        """A SKU belongs to a variant."""
+        return named(self.table.columns, {"handle", "url handle"})[:1]
+
     def product(self, row: Row) -> Product:
         product = super().product(self._first_row(row))
         for name, cell in self._own_attributes(row, self._first):

@@ -36,7 +36,7 @@ class Wide(Layout):
             is_attribute = column not in self._reserved and column.strip()
             if is_attribute and (label := read_label(self.cell(row, column), text)).is_known:
                 labels[self.names.attribute(column.removesuffix(EXTRACTED))] = label
-        return Product(text, self.category(row), labels)
+        return Product(text, self.category(row), labels, self.product_id(row))
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         return [name for name in attributes if all(is_blank(self.cell(row, column)) for column in self._homes(name))]
@@ -86,7 +86,8 @@ class Native(Wide):
 
     def product(self, row: Row) -> Product:
         labels = {self.names.attribute(name): _read_native(name, label) for name, label in self._labels(row).items()}
-        return Product(self.text(row), self.category(row), {name: it for name, it in labels.items() if it.is_known})
+        known = {name: label for name, label in labels.items() if label.is_known}
+        return Product(self.text(row), self.category(row), known, self.product_id(row))
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         known = {self.names.key(name) for name, label in self._labels(row).items() if not _is_unknown(label)}

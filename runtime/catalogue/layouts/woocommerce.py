@@ -66,7 +66,7 @@ class WooCommerce(Layout):
             parts = _UNESCAPED_COMMA.split(as_text(self.cell(row, self._column(slot, "value(s)"))))
             if (label := label_of([part.replace("\\,", ",") for part in parts])).is_known:
                 labels[self.names.attribute(name)] = label
-        return Product(self.text(row), self.category(row), labels)
+        return Product(self.text(row), self.category(row), labels, self.product_id(row))
 
     def check_fillable(self) -> None:
         slots = range(1, max(self._slots, default=1) + 1)
