@@ -84,6 +84,12 @@ def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Prod
         whole = merged.setdefault(identity, Product(product.text, category, id=product.id))
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
-            values = tuple(dict.fromkeys(whole.label(attribute).values + label.values))
-            whole.labels[attribute] = label if values == label.values else Label.of(*values)
+            whole.labels[attribute] = _merged_label(whole.label(attribute), label)
     return iter(merged.values())
+
+
+def _merged_label(earlier: Label, later: Label) -> Label:
+    if earlier.author != later.author:
+        return earlier if earlier.author == "reviewer" else later
+    values = tuple(dict.fromkeys(earlier.values + later.values))
+    return later if values == later.values else Label.of(*values, author=later.author)

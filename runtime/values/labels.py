@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Self
+from typing import Literal, Self, TypeAlias
+
+Author: TypeAlias = Literal["shop", "reviewer"]
 
 
 class LabelState(Enum):
@@ -32,11 +34,13 @@ class Label:
     """Set by alignment."""
     cell: str | None = field(default=None, compare=False)
     """A table's cell as it was written. Only its whole column tells for sure whether it is a list."""
+    author: Author = "shop"
+    """A reviewer's label comes from a decision in the review file, and replaces the shop's."""
 
     @classmethod
-    def of(cls, *values: str) -> Self:
+    def of(cls, *values: str, author: Author = "shop") -> Self:
         """A label with these values or, given none, the label "absent"."""
-        return cls(LabelState.VALUE if values else LabelState.ABSENT, values)
+        return cls(LabelState.VALUE if values else LabelState.ABSENT, values, author=author)
 
     @classmethod
     def mentioned(cls, *mentions: Mention) -> Self:

@@ -29,8 +29,8 @@ def split_cells(product: Product, separators: dict[str, str]) -> Product:
     labels = dict(product.labels)
     for name, label in product.labels.items():
         if label.cell and name in separators:
-            labels[name] = Label.of(*dict.fromkeys(split_cell(label.cell, separators[name])))
+            labels[name] = Label.of(*dict.fromkeys(split_cell(label.cell, separators[name])), author=label.author)
         elif label.cell and len(label.values) > 1:
             found = find_mentions({name: label}, read_document(product.text))[name]
-            labels[name] = label if len(found) == len(label.values) else Label.of(label.cell)
+            labels[name] = label if len(found) == len(label.values) else Label.of(label.cell, author=label.author)
     return replace(product, labels=labels)
