@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from runtime.schema import Schema, fold_name
 from runtime.text.document import Document, Text, named_fields, read_document
@@ -76,12 +76,14 @@ def schema_of(products: Iterable[Product]) -> Schema:
 
 
 def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Product]:
-    """One product for each text and category, with the schema's spelling of each name."""
+    """One product for each text and category, with the schema's spelling of each name, and the lowest id."""
     merged: dict[object, Product] = {}
     for product in products:
         category = product.category and schema.canonical_category(product.category)
         identity = (frozenset(named_fields(product.text)), category)
         whole = merged.setdefault(identity, Product(product.text, category, id=product.id))
+        if product.id < whole.id:
+            whole = merged[identity] = replace(whole, id=product.id)
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
             whole.labels[attribute] = _merged_label(whole.label(attribute), label)

@@ -1,10 +1,10 @@
 """Products made ready for training: merged, split, located and counted."""
 
-from collections import Counter
-from collections.abc import Sequence
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from random import Random
 
 from runtime.catalogue.attribute_choice import MIN_CELLS
 from runtime.catalogue.product import AlignedProduct, Product, merge_products, schema_of
@@ -62,9 +62,13 @@ class Dataset:
 
 
 def build_dataset(
-    products: Sequence[Product], dev: Sequence[Product] | None = None, seed: int = 0, listed: Aliases | None = None
+    products: Sequence[Product],
+    dev: Sequence[Product] | None = None,
+    seed: int = 0,
+    listed: Aliases | None = None,
+    trained_ids: Collection[str] = (),
 ) -> Dataset:
-    """Without `dev`, hold out a tenth of the texts. A text is never on both sides."""
+    """Without `dev`, hold out a tenth of the texts, less those in `trained_ids`. A text is never on both sides."""
     schema = schema_of(products)
     names = (name for product in products for name, _ in named_fields(product.text) if name is not None)
     fields = tuple(dict.fromkeys(names))
@@ -77,14 +81,39 @@ def build_dataset(
     aligned = align_products([*merged, *others], list_values(merged, Knowledge()), fields, given, len(merged))
     catalogue, held = aligned[: len(merged)], aligned[len(merged) :]
     if dev is None:
-        texts = list(dict.fromkeys(_identity(item) for item in catalogue if _has_value(item.product)))
-        size = min(max(round(_DEV_SHARE * len(texts)), _DEV_LIMITS[0]), _DEV_LIMITS[1], len(texts))
-        held_out = set(Random(seed).sample(texts, size))
+        held_out = _dev_texts(catalogue, seed, trained_ids)
         held = [item for item in catalogue if _identity(item) in held_out]
     else:
         held_out = {_identity(item) for item in held}
     train = [item for item in catalogue if _identity(item) not in held_out]
     return Dataset(schema, fields, train, held, count_knowledge(train), dev is not None, separators, given)
+
+
+def _dev_texts(catalogue: Sequence[AlignedProduct], seed: int, trained_ids: Collection[str]) -> set[str]:
+    """A hash of its id gives each product its side, so neither new rows nor another order move an old one.
+
+    Reviewed products, and those that the weights have seen, are held out only if there are not two others.
+    """
+    sharing: defaultdict[str, list[Product]] = defaultdict(list)
+    for item in catalogue:
+        sharing[_identity(item)].append(item.product)
+    ranked = sorted(
+        (any(_is_reviewed(it) or it.id in trained_ids for it in own), _draw(min(it.id for it in own), seed), text)
+        for text, own in sharing.items()
+        if any(map(_has_value, own))
+    )
+    size = sum(not must_train and draw < _DEV_SHARE for must_train, draw, _ in ranked)
+    return {text for *_, text in ranked[: min(max(size, _DEV_LIMITS[0]), _DEV_LIMITS[1])]}
+
+
+def _draw(product_id: str, seed: int) -> float:
+    """Uniform between 0 and 1."""
+    digest = hashlib.blake2b(f"{seed}/{product_id}".encode(errors="surrogatepass"), digest_size=6).digest()
+    return int.from_bytes(digest) / (1 << 48)
+
+
+def _is_reviewed(product: Product) -> bool:
+    return any(label.author == "reviewer" for label in product.labels.values())
 
 
 def _has_value(product: Product) -> bool:
