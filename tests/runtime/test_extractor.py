@@ -25,7 +25,8 @@ def test_it_shows_only_the_names_that_the_reference_documents(extractor):
     shown = {name for name in dir(extractor) if not name.startswith("_")}
     extracting = {"extract", "extract_all", "extract_many", "extract_all_many", "extract_each"}
     answering = {"answer", "answer_many", "answer_top", "answer_top_many"}
-    assert shown == {"load", "with_values", "attributes", "categories", "device", *extracting, *answering}
+    filling = {"fill", "fill_many"}
+    assert shown == {"load", "with_values", "attributes", "categories", "device", *extracting, *answering, *filling}
     reference = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
     assert [name for name in shown if not re.search(rf"[`.]{name}\b", reference)] == []
 

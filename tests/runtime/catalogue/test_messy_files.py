@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from runtime import DataError, Span
+from runtime import DataError, Span, Value
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.names import AttributeNames
 from runtime.catalogue.product import Product
@@ -160,6 +160,6 @@ def test_a_full_disk_under_the_results_is_an_os_error():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
         try:
             for number in range(2000):
-                store.add_answer(number, span.text, "Color", span, "written")
+                store.add_answer(number, span.text, "Color", Value.copied(span), "written")
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)

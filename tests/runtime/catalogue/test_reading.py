@@ -137,7 +137,7 @@ def test_prices_links_and_ids_are_left_out_with_the_reason(read):
         "Left out, an id: SKU.",
         "Left out, a price: Sale Price, Each.",
         "Left out, a link: Picture.",
-        "Left out, its values are never in the text: Supplier.",
+        "Left out, under 10 filled cells, and none of them in the text: Supplier.",
         "Left out, empty: Notes.",
     ]
     assert read(content, only=["sku"]).products[0].labels == labels({"SKU": ("A1",)})

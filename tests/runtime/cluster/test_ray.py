@@ -18,6 +18,7 @@ from export.demo.sample import sample_products
 from runtime.cluster.connecting import offline
 from runtime.commands import extract
 from runtime.span import span_as_dict
+from runtime.text.document import MAX_CHARACTERS
 from tests.serving import free_port
 
 # Otherwise a driver takes 127.0.0.1 to mean this machine's outer address, on which these nodes do not listen.
@@ -46,7 +47,7 @@ def write_rows(path, count):
     products = sample_products(500, seed=3)
     with path.open("w", newline="", encoding="utf-8") as file:
         rows = ([f"{n:06}", f"{products[n % 500].text} {n}", products[n % 500].category, ""] for n in range(count))
-        csv.writer(file).writerows([["sku", "title", "category", "Color"], *rows, ["bad", "a", "No Such", ""]])
+        csv.writer(file).writerows([["sku", "title", "category", "Color"], *rows, ["bad", "a", "", "", "surplus"]])
 
 
 def test_each_row_comes_out_once_with_the_single_process_answers_though_a_worker_is_killed(
@@ -85,7 +86,7 @@ json.dump(rows, open("out.json", "w"))
 
 def test_the_callable_adds_typed_predictions_and_needs_no_folder_on_the_workers(cluster, model, extractor, tmp_path):
     rows = [{"title": product.text, "category": product.category} for product in sample_products(20, seed=3)]
-    rows.append({"title": "a", "category": "No Such"})
+    rows.append({"title": "a" * (MAX_CHARACTERS + 1), "category": "Shoes"})
     parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "in.parquet")
     (tmp_path / "link").symlink_to(model)
     program = PIPELINE.replace("in.parquet", str(tmp_path / "in.parquet"))
@@ -98,7 +99,7 @@ def test_the_callable_adds_typed_predictions_and_needs_no_folder_on_the_workers(
         found = extractor.extract(row["title"], category=row["category"])
         assert row["predictions"] == [{"attribute": name, **span_as_dict(span)} for name, span in found.items() if span]
     assert bad["predictions"] == []
-    assert "Unknown category" in bad["problem"]
+    assert "the limit is 1,000,000" in bad["problem"]
 
 
 def test_an_address_with_no_cluster_is_refused_at_once(tiny_model, tmp_path, capsys):

@@ -95,7 +95,7 @@ def test_a_row_gets_only_its_categorys_attributes(run, capsys):
         "Brand": "Pellam",
         "Flavor": "Hazelnut",
     }
-    assert ["Brand", "3", "3", "0"] in [line.split() for line in capsys.readouterr().err.splitlines()]
+    assert ["Brand", "3", "3", "0", "0"] in [line.split() for line in capsys.readouterr().err.splitlines()]
 
 
 def test_a_workbook_keeps_its_formulas_styles_and_other_parts(run):
@@ -132,7 +132,8 @@ def test_a_workbook_with_two_tables_needs_the_sheet_named(run, capsys):
 
 def test_quotes_in_unquoted_tsv_are_ordinary_characters(run):
     content = 'title\tColor\n"Big Loafer, Navy\t{}\nRed Loafer 12"\t{}\n"Hollis" Black Loafer\t{}\n'
-    assert run(write("in.tsv", content.format("", "", "")), "--out", "out.tsv", "--attributes", "Color") == 0
+    options = ["--attributes", "Color", "--min-confidence", "0.5"]
+    assert run(write("in.tsv", content.format("", "", "")), "--out", "out.tsv", *options) == 0
     assert Path("out.tsv").read_text() == content.format("Navy", "Red", "Black")
 
 
@@ -212,13 +213,13 @@ def test_the_review_has_every_answer_with_the_least_sure_first(run):
     assert run(write("in.csv", as_csv(rows)), "--out", "out.csv", *options) == 0
     assert [row[1:] for row in from_csv(Path("out.csv"))[1:]] == [["", "Navy"], ["Hollis", "Black"]]
     header, *review = from_csv(Path("review.csv"))
-    assert header[:6] == ["row", "attribute", "value", "confidence", "status", "evidence"]
+    assert header[:7] == ["row", "attribute", "value", "confidence", "source", "status", "evidence"]
     assert [float(line[3]) for line in review] == sorted(float(line[3]) for line in review)
-    assert sorted(line[:3] + line[4:6] for line in review) == [
-        ["2", "Brand", "Halvorsen", "new value", "«Halvorsen» Loafer, Navy"],
-        ["2", "Color", "Navy", "written", "Halvorsen Loafer, «Navy»"],
-        ["3", "Brand", "Hollis", "written", "«Hollis» Loafer, Black"],
-        ["3", "Color", "Black", "written", "Hollis Loafer, «Black»"],
+    assert sorted(line[:3] + line[4:7] for line in review) == [
+        ["2", "Brand", "Halvorsen", "copied", "new value", "«Halvorsen» Loafer, Navy"],
+        ["2", "Color", "Navy", "copied", "written", "Halvorsen Loafer, «Navy»"],
+        ["3", "Brand", "Hollis", "copied", "written", "«Hollis» Loafer, Black"],
+        ["3", "Color", "Black", "copied", "written", "Hollis Loafer, «Black»"],
     ]
 
 
@@ -226,14 +227,14 @@ def test_answers_below_the_minimum_confidence_go_to_the_review_alone(run):
     options = ["--min-confidence", "1", "--review", "review.csv", "--attributes", "Brand"]
     assert run(write("in.csv", "title\nHalvorsen Loafer\n"), "--out", "out.csv", *options) == 0
     assert from_csv(Path("out.csv"))[1] == ["Halvorsen Loafer", ""]
-    assert from_csv(Path("review.csv"))[1][4] == "below the minimum confidence"
+    assert from_csv(Path("review.csv"))[1][5] == "below the minimum confidence"
 
 
 def test_words_that_are_another_cells_value_are_held_back(run):
     rows = [["title", "Brand", "Color"], ["Hollis Loafer, Navy", "Navy", ""], ["Navy Loafer, Navy", "Navy", ""]]
     assert run(write("in.csv", as_csv(rows)), "--out", "out.csv", "--review", "r.csv", "--attributes", "Color") == 0
     assert [row[2] for row in from_csv(Path("out.csv"))[1:]] == ["", "Navy"]
-    assert {line[0]: line[4] for line in from_csv(Path("r.csv"))}["2"] == "overlaps the value of Brand"
+    assert {line[0]: line[5] for line in from_csv(Path("r.csv"))}["2"] == "overlaps the value of Brand"
 
 
 def test_what_we_write_is_never_a_formula(run):
@@ -267,14 +268,20 @@ def test_a_spelling_that_the_files_encoding_lacks_does_not_fail_the_run(run):
 
 
 def test_bad_rows_are_reported_and_kept(run, capsys):
-    bad = ["a,b,c,d\n", '"12" pipe,,\n', "Navy Loafer,Shose,\n", "x" * (MAX_CHARACTERS + 1) + ",,\n"]
+    bad = ["a,b,c,d\n", '"12" pipe,,\n', "x" * (MAX_CHARACTERS + 1) + ",,\n"]
     content = "".join(["title,category,Color\n", *bad, "Navy Tote,Bags,{}\n"])
     assert run(write("in.csv", content.format("")), "--out", "out.csv") == extract.BAD_ROWS
     lines = Path("out.csv").read_text().splitlines()
     assert [line.rstrip(",") for line in lines[1:]] == [line.rstrip(",\n") for line in bad] + ["Navy Tote,Bags,Navy"]
     said = capsys.readouterr().err
-    assert all(f"Row {number} is kept" in said for number in range(2, 6))
-    assert "The nearest known: 'Shoes'" in said
+    assert all(f"Row {number} is kept" in said for number in range(2, 5))
+
+
+def test_a_blank_or_new_category_is_no_bad_row(run, capsys):
+    rows = [["title", "category"], ["Hollis Loafer, Navy", "Shose"], ["Hollis Loafer, Black", ""]]
+    assert run(write("in.csv", as_csv(rows)), "--out", "out.csv", "--attributes", "Color") == 0
+    assert [row[2] for row in from_csv(Path("out.csv"))[1:]] == ["Navy", "Black"]
+    assert "does not know the category 'Shose'" in capsys.readouterr().err
 
 
 def test_a_bad_json_line_is_kept(run):

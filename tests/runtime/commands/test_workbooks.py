@@ -87,7 +87,7 @@ def test_merged_cells_are_not_written(fill):
     filled(fill, sheet, "Brand,Color", "--review", "review.csv")
     with zipfile.ZipFile("out.xlsx") as book:
         assert book.read(SHEET).count(b"Olive<") == 2  # in the titles
-    assert sorted(line[:2] for line in from_csv(Path("review.csv")) if line[4] == "the cell is merged") == [
+    assert sorted(line[:2] for line in from_csv(Path("review.csv")) if line[5] == "the cell is merged") == [
         ["2", "Color"],
         ["3", "Color"],
         ["4", "Brand"],

@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 
 from runtime.text.document import read_document
 from runtime.values.conventions import Convention
+from runtime.values.spelling import split_cell
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)
 @given(st.text(max_size=12))
 def test_the_empty_convention_copies(phrase):
     assert Convention().convert(phrase) == [(phrase, 1.0)]
-    assert Convention().split(phrase) == [phrase]
+    assert split_cell(phrase, None) == [phrase]
 
 
 def test_a_given_alias_is_found_and_trusted():
@@ -22,7 +23,7 @@ def test_a_given_alias_is_found_and_trusted():
 
 
 def test_a_decimal_comma_parts_no_values():
-    assert Convention(separator=", ").split("0,5 l, 1,5 l") == ["0,5 l", "1,5 l"]
+    assert split_cell("0,5 l, 1,5 l", ", ") == ["0,5 l", "1,5 l"]
 
 
 def test_run_time_needs_no_unit_library():

@@ -6,11 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runtime.catalogue.layouts.base import read_label
+from runtime.catalogue.product import Product
 from runtime.text.document import read_document
 from runtime.values.conventions import Convention
 from runtime.values.loose_matching import loose_key
 from runtime.values.quantities import find_quantities
 from train.data.conventions import align, learn_convention
+from train.data.separators import learn_separators
 
 NUMBERS = (3, 5, 7, 9, 12, 14, 18, 22, 27, 31)
 COLOURS = ("Moss Green", "Brick Red", "Ink Black", "Sand", "Pale Rose")
@@ -126,7 +129,8 @@ def test_chance_matches_give_no_rule_and_no_place():
     ],
 )
 def test_a_separator_parts_values_that_recur(cells, separator):
-    assert learn(("Thing", cell) for cell in cells).separator == separator
+    products = [Product("Thing", labels={"Part": read_label(cell, "Thing")}) for cell in cells]
+    assert learn_separators(products).get("Part") == separator
 
 
 def test_a_convention_survives_json_and_pickle(widths):

@@ -178,6 +178,8 @@ def test_rows_of_one_text_merge_whatever_the_case_of_their_names():
     ]
 
 
-def test_too_few_labels_are_refused_with_the_number_needed():
-    with pytest.raises(DataError, match="needs at least 30 in at least 10 products"):
-        build_dataset(sample_products(5)).check_size()
+def test_ten_filled_cells_can_train_and_nine_are_refused_with_the_number_needed():
+    products = [labelled(f"Loafer {number}", None, {"Usage": ("Casual",)}) for number in range(10)]
+    build_dataset(products).check_size()
+    with pytest.raises(DataError, match="has 9 filled cells, and training needs 10"):
+        build_dataset(products[:9]).check_size()
