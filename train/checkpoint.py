@@ -29,6 +29,7 @@ class LabelledRow(msgspec.Struct, frozen=True, array_like=True):
     category: str | None
     labels: dict[str, Label]
     is_dev: bool
+    id: str = ""
 
 
 class Catalogue(msgspec.Struct, frozen=True):

@@ -7,12 +7,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from tqdm import tqdm
 
 from runtime.catalogue.product import schema_of
 from runtime.catalogue.reading import read_catalogue
+from runtime.catalogue.review_labels import apply_review, decided_attributes, read_reviews
 from runtime.catalogue.values import read_values
 from runtime.commands import shell
 from runtime.commands.shell import say
@@ -22,6 +23,9 @@ from train.data.dataset import Dataset, build_dataset
 from train.data.questions import QuestionSet, build_question_set
 from train.data.summary import summarise
 from train.recipe import PRESETS, Recipe, make_recipe
+
+if TYPE_CHECKING:
+    from train.checkpoint import Checkpoint
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
     add("--attributes", type=shell.names, metavar="A,B", help="learn only these")
     add("--values", metavar="FILE", help="the attributes' known values, and their aliases")
+    add("--review", action="append", default=[], type=Path, metavar="FILE", help="learn its decisions; may be repeated")
+    add("--continue-from", type=Path, metavar="CHECKPOINT", help="start from its weights, and keep its products")
     shell.add_column_options(parser)
     add("--preset", choices=PRESETS, default="fast", help="default: fast")
     add("--encoder", metavar="NAME", help="a BERT-like Hugging Face model or QA checkpoint, by name or folder")
@@ -59,9 +65,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    catalogue = read_catalogue(arguments.data, shell.column_choice(arguments), arguments.attributes)
+    reviewed, start = read_reviews(arguments.review, arguments.encoding), _start(arguments.continue_from)
+    known = [*(start.network.assets.schema.attributes if start else ()), *decided_attributes(reviewed)]
+    catalogue = read_catalogue(arguments.data, shell.column_choice(arguments, known), arguments.attributes)
     choices = {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__}
-    recipe = make_recipe(arguments.preset, questions=catalogue.questions is not None, **choices)
+    listed = read_values(arguments.values) if arguments.values else {}
+    questions, trained = catalogue.questions is not None, set[str]()
+    if start:
+        from train import continuing
+
+        recipe = continuing.continued_recipe(start, str(arguments.continue_from), arguments.preset, questions, choices)
+        catalogue = continuing.with_earlier_products(catalogue, start)
+        listed, trained = continuing.with_earlier_values(listed, start), continuing.trained_ids(start)
+    else:
+        recipe = make_recipe(arguments.preset, questions=questions, **choices)
+    if arguments.review:
+        catalogue = apply_review(catalogue, reviewed, arguments.attributes)
     dev = None
     if arguments.dev:
         dev = read_catalogue(arguments.dev, shell.column_choice(arguments, schema_of(catalogue.products).attributes))
@@ -69,8 +88,7 @@ def _train(arguments: argparse.Namespace) -> None:
             raise DataError("One of DATA and --dev holds questions, and the other products.")
     dataset: Dataset | QuestionSet
     if catalogue.questions is None:
-        listed = read_values(arguments.values) if arguments.values else {}
-        dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed, listed)
+        dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed, listed, trained)
         summary = summarise(dataset)
     else:
         dataset = build_question_set(catalogue.questions, dev.questions if dev else None, arguments.seed)
@@ -78,8 +96,17 @@ def _train(arguments: argparse.Namespace) -> None:
     print(*catalogue.notes, summary, sep="\n", flush=True)
     dataset.check_size()
     if not arguments.check:
-        train_with_progress(dataset, recipe, arguments.out)
+        train_with_progress(dataset, recipe, arguments.out, start)
         print(f"Next: ave-export {arguments.out} --out model")
+
+
+def _start(path: Path | None) -> "Checkpoint | None":
+    if path is None:
+        return None
+    quieten_transformers()
+    from train.checkpoint import Checkpoint
+
+    return Checkpoint.load(path)
 
 
 def quieten_transformers() -> None:
@@ -93,7 +120,9 @@ def _leads() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def train_with_progress(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path) -> None:
+def train_with_progress(
+    dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, start: "Checkpoint | None" = None
+) -> None:
     quieten_transformers()
     from train.trainer import Report
     from train.training import train
@@ -115,5 +144,5 @@ def train_with_progress(dataset: Dataset | QuestionSet, recipe: Recipe, out: Pat
             if report.dev_f1 is not None:
                 say(f"Epoch {report.epoch} of {report.epochs}: dev F1 {report.dev_f1:.2f}")
 
-        f1 = train(dataset, recipe, out, show)
+        f1 = train(dataset, recipe, out, show, start)
     print(f"Wrote {out}." if f1 is None else f"Wrote {out}, with the best epoch's weights: dev F1 {f1:.2f} on spans.")

@@ -60,6 +60,8 @@ class Recipe:
     epochs: int | None = None
     """None takes `usual_epochs` for `usual_products`, more for fewer products, and fewer for more."""
     usual_epochs: int = 14
+    epoch_share: float = 1.0
+    """A run that continues from a checkpoint takes only a share of those."""
     usual_products: int = 1200
     min_steps_per_epoch: int = 20
     batch_tokens: int = 480

@@ -10,10 +10,12 @@ from pathlib import Path
 import torch
 from msgspec.structs import replace
 
+from runtime.errors import DataError
 from runtime.model.configuration import PLAIN, Decoding, Syntax
 from runtime.model.folder import check_destination
 from runtime.model.readers.syntax import load_pipeline
 from train.checkpoint import Catalogue, Checkpoint, HeldOut, LabelledRow
+from train.continuing import continued_network
 from train.data.counting import new_values
 from train.data.dataset import Dataset
 from train.data.dev_rows import plain_text
@@ -30,19 +32,28 @@ from train.trainer import Report, Trainer
 _SHARE_PRIOR_UNTUNED = 8.0
 
 
-def train(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, report: Callable[[Report], None]) -> float | None:
+def train(
+    dataset: Dataset | QuestionSet,
+    recipe: Recipe,
+    out: Path,
+    report: Callable[[Report], None],
+    start: Checkpoint | None = None,
+) -> float | None:
     """Write a checkpoint and return its dev F1, if its encoder was tuned. The same call continues a killed run."""
     dataset.check_size()
     check_destination(out, "checkpoint")
     torch.manual_seed(recipe.seed)
     if isinstance(dataset, QuestionSet):
-        checkpoint, sampler = _for_questions(dataset, recipe)
+        checkpoint, sampler = _for_questions(dataset, recipe, start)
     elif dataset.tunes_encoder:
-        checkpoint, sampler = _for_products(dataset, recipe)
+        checkpoint, sampler = _for_products(dataset, recipe, start)
     else:
-        _untuned(dataset, recipe).save(out)
+        _untuned(dataset, recipe, start).save(out)
         return None
-    state_file = _state_file([*((it.product, it.labels) for it in dataset.train), *sampler.dev_rows], recipe, out)
+    weights = [float(weight.sum()) for weight in start.network.state_dict().values()] if start else []
+    state_file = _state_file(
+        [*((it.product, it.labels) for it in dataset.train), *sampler.dev_rows, *weights], recipe, out
+    )
     trainer = Trainer(checkpoint.network, sampler, recipe, checkpoint.decoding, state_file)
     f1 = trainer.run(report)
     if trainer.leads:
@@ -59,13 +70,16 @@ def product_decoding(dataset: Dataset, recipe: Recipe) -> Decoding:
     return replace(Decoding() if recipe.dt_loss else PLAIN, share_prior=recipe.share_prior * filled_share**2)
 
 
-def _for_products(dataset: Dataset, recipe: Recipe) -> tuple[Checkpoint, Sampler]:
-    pretrained = load_pretrained(recipe.encoder)
-    network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+def _for_products(dataset: Dataset, recipe: Recipe, start: Checkpoint | None = None) -> tuple[Checkpoint, Sampler]:
+    if start:
+        network = continued_network(start, dataset, recipe)
+    else:
+        pretrained = load_pretrained(recipe.encoder)
+        network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
     sampler = ProductSampler(dataset, network.assets, recipe, network.split)
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
     rows = [
-        LabelledRow(plain_text(item.product.text), item.product.category, item.product.labels, is_dev)
+        LabelledRow(plain_text(item.product.text), item.product.category, item.product.labels, is_dev, item.product.id)
         for is_dev, items in ((False, dataset.train), (True, dataset.dev))
         for item in items
     ]
@@ -73,15 +87,25 @@ def _for_products(dataset: Dataset, recipe: Recipe) -> tuple[Checkpoint, Sampler
     return Checkpoint(network, product_decoding(dataset, recipe), HeldOut(sampler.dev_rows, values), catalogue), sampler
 
 
-def _untuned(dataset: Dataset, recipe: Recipe) -> Checkpoint:
+def _untuned(dataset: Dataset, recipe: Recipe, start: Checkpoint | None = None) -> Checkpoint:
+    if start and recipe.reader != "once":
+        raise DataError("Too few of these cells are in their texts to go on training the pair reader.")
     recipe = dataclasses.replace(recipe, reader="once", query_tokens=Recipe.query_tokens, knowledge=True)
-    checkpoint, _ = _for_products(dataset, recipe)
+    checkpoint, _ = _for_products(dataset, recipe, start)
     for weight in checkpoint.network.get_submodule("graphs.head.logits").parameters():
         torch.nn.init.zeros_(weight)
     return dataclasses.replace(checkpoint, decoding=Decoding(share_prior=_SHARE_PRIOR_UNTUNED))
 
 
-def _for_questions(dataset: QuestionSet, recipe: Recipe) -> tuple[Checkpoint, Sampler]:
+def _for_questions(dataset: QuestionSet, recipe: Recipe, start: Checkpoint | None = None) -> tuple[Checkpoint, Sampler]:
+    network = start.network if start else _question_network(recipe)
+    abstains = dataset.answerable < len(dataset.train)
+    sampler = QuestionSampler(dataset, network.assets, recipe, network.split)
+    decoding = replace(Decoding() if recipe.dt_loss else PLAIN, abstains=abstains)
+    return Checkpoint(network, decoding, HeldOut(sampler.dev_rows, {})), sampler
+
+
+def _question_network(recipe: Recipe) -> QuestionNetwork:
     syntax = None
     if recipe.syntax:
         # A parser in a folder must be found from any working directory.
@@ -92,9 +116,7 @@ def _for_questions(dataset: QuestionSet, recipe: Recipe) -> tuple[Checkpoint, Sa
     network = QuestionNetwork(encoder, question_assets(words, config, recipe.query_tokens, syntax))
     if head:
         network.adopt(head)
-    decoding = replace(Decoding() if recipe.dt_loss else PLAIN, abstains=dataset.answerable < len(dataset.train))
-    sampler = QuestionSampler(dataset, network.assets, recipe, network.split)
-    return Checkpoint(network, decoding, HeldOut(sampler.dev_rows, {})), sampler
+    return network
 
 
 def _state_file(examples: Iterable[object], recipe: Recipe, out: Path) -> Path:

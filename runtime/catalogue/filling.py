@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from itertools import tee
 from typing import TypeAlias
 
+from runtime.catalogue.decisions import contradicts, obey
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.requests import Request, Requests
 from runtime.pipeline.jobs import Job, Result
+from runtime.schema import fold_name
 
 Runner: TypeAlias = Callable[[Iterator[Job]], Iterator[Result]]
 """Gives the result of each job, in order: an engine here, or a cluster."""
@@ -25,6 +27,10 @@ class Counts:
     held_back: Counter[str] = field(default_factory=Counter)
     replaced_nulls: Counter[str] = field(default_factory=Counter)
     """How often each marker of a null, such as "NULL", gave way to a value."""
+    reviewed: int = 0
+    """Of the written values, those that were accepted or corrected."""
+    contradicted: int = 0
+    """The cells that are filled already, and that the review file rejects or corrects."""
 
 
 class Filling:
@@ -38,6 +44,9 @@ class Filling:
         """Every row's request with its result, in order."""
         ours, theirs = tee(map(self._requests, rows))
         for result, request in zip(self._run(request.job for request in theirs), ours, strict=True):
+            if request.decided:
+                result = obey(result, request.job, request.decided)
+                self._count_decisions(request, result)
             self.counts.rows += 1
             self.counts.asked.update(iter(request.job.names))
             written = [(name, value.source) for name, value in result.cells().items() if value]
@@ -48,3 +57,9 @@ class Filling:
                 self.counts.bad_rows += 1
                 self._notify(f"Row {request.row.number} is kept as it was: {request.problem.rstrip('.')}.")
             yield request, result
+
+    def _count_decisions(self, request: Request, result: Result) -> None:
+        written = (request.decided.get(fold_name(request.job.names[name])) for name, it in result.values.items() if it)
+        self.counts.reviewed += sum(bool(cell and cell.settling) for cell in written)
+        filled = ((request.decided.get(fold_name(name)), label) for name, label in request.filled.items())
+        self.counts.contradicted += sum(contradicts(cell, label) for cell, label in filled if cell)

@@ -1,11 +1,15 @@
 """What to ask the model of each row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from runtime.catalogue.decisions import CellDecision, instruct, read_decisions
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
+from runtime.catalogue.product import text_id
+from runtime.catalogue.review_file import ReviewFile
+from runtime.catalogue.review_line import ProductKey
 from runtime.errors import AveError, DataError, InputError
 from runtime.pipeline.jobs import Constraints, Job, answer_task
 from runtime.schema import Schema, fold_name
@@ -26,12 +30,19 @@ class Policy:
     """Whether the answers go into the row's blank cells, and so must fit with its other cells."""
     top_k: int | None = None
     evidence_only: bool = False
+    review: ReviewFile | None = None
+    """Its decisions are obeyed."""
 
 
 class Request(NamedTuple):
     row: Row
     job: Job = _NOTHING
     problem: str | None = None
+    product: ProductKey = ProductKey("", "")
+    """This and the next two are set if there is a review file."""
+    decided: Mapping[str, CellDecision] = {}
+    filled: Mapping[str, Label] = {}
+    """The row's own cells. `Job.known` has the settled ones too."""
 
 
 class Requests:
@@ -53,6 +64,7 @@ class Requests:
         self._policy = policy
         self._notify = notify
         self._noticed: set[str] = set()
+        self.decisions = read_decisions(policy.review, layout, notify) if policy.review else {}
 
     def __call__(self, row: Row) -> Request:
         layout = self._layout
@@ -62,9 +74,20 @@ class Requests:
             if not layout.is_writable(row):
                 return Request(row)
             text, names = layout.text(row), self._attributes(row)
+            product = ProductKey(layout.product_id(row), text_id(text)) if self._policy.review else None
+            decided = self.decisions.get(product, {}) if product else {}
+            if decided and not (self._policy.attributes or layout.names_what_it_asks):
+                # A decision holds even for an attribute that the model would not ask of this product.
+                usual = set(map(fold_name, names))
+                names = [*names, *(it.attribute for name, it in decided.items() if it.values and name not in usual)]
             names = layout.blanks(row, names) if self._policy.fills_cells else names
             asked = {layout.result_name(name): self._canonical(name) for name in names}
-            return Request(row, Job(text, asked, self._constraints(row, asked), self._category(row), self._known(row)))
+            job = Job(text, asked, self._constraints(row, asked), self._category(row), self._known(row))
+            return (
+                Request(row, instruct(job, decided), None, product, decided, job.known)
+                if product
+                else Request(row, job)
+            )
         except AveError as error:
             return Request(row, problem=str(error))
 

@@ -2,37 +2,24 @@
 
 import marshal
 import sqlite3
-from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Self
 
-from runtime.text.document import Text
-from runtime.value import Value
-
-REVIEW_COLUMNS = (
-    "row",
-    "attribute",
-    "value",
-    "confidence",
-    "source",
-    "status",
-    "evidence",
-    "text",
-    "field",
-    "start",
-    "end",
-)
-_CONTEXT = 60
+from runtime.catalogue.review_line import ReviewLine
 
 
 class ResultStore:
-    """The cells to set, by row, and the answers to review. It serves as a table's `Changes`."""
+    """The cells to set, by row, and the lines of the review file. It serves as a table's `Changes`."""
 
     def __init__(self) -> None:
         # With no name, SQLite keeps a small cache in memory and the rest in a file that nothing outlives.
         self._store = sqlite3.connect("")
         self._store.executescript(
             "CREATE TABLE changes (row INTEGER PRIMARY KEY, cells BLOB);"
-            "CREATE TABLE answers (confidence REAL, line BLOB);"
+            "CREATE TABLE lines (key BLOB, confidence REAL, line BLOB);"
+            "CREATE TABLE earlier (key BLOB, line BLOB);"
+            "CREATE INDEX earlier_keys ON earlier (key);"
         )
         self.columns: set[str] = set()
 
@@ -45,21 +32,27 @@ class ResultStore:
         found = self._store.execute("SELECT cells FROM changes WHERE row = ?", (number,)).fetchone()
         return marshal.loads(found[0]) if found else {}
 
-    def add_answer(self, number: int, text: Text, attribute: str, value: Value, status: str) -> None:
-        line: tuple[Any, ...] = (number, attribute, "; ".join(value.values), value.confidence, value.source, status)
-        if span := value.evidence:
-            field = (text if isinstance(text, str) else text[str(span.field)]) or ""
-            before, after = field[max(span.start - _CONTEXT, 0) : span.start], field[span.end : span.end + _CONTEXT]
-            line += (" ".join(f"{before}«{span.text}»{after}".split()), span.text, span.field, span.start, span.end)
-        else:
-            first = text if isinstance(text, str) else next(filter(None, text.values()), "")
-            line += (" ".join(first[: 2 * _CONTEXT].split()), None, None, None, None)
-        self._store.execute("INSERT INTO answers VALUES (?, ?)", (value.confidence, marshal.dumps(line)))
+    def add_lines(self, lines: Iterable[ReviewLine]) -> None:
+        rows = ((_key(line), line.confidence, marshal.dumps(tuple(line))) for line in lines)
+        self._store.executemany("INSERT INTO lines VALUES (?, ?, ?)", rows)
 
-    def answers(self) -> Iterator[dict[str, Any]]:
-        """The least sure first."""
-        for (line,) in self._store.execute("SELECT line FROM answers ORDER BY confidence, rowid"):
-            yield dict(zip(REVIEW_COLUMNS, marshal.loads(line), strict=True))
+    def add_earlier_line(self, line: ReviewLine) -> None:
+        """One that the review file had before this run."""
+        self._store.execute("INSERT INTO earlier VALUES (?, ?)", (_key(line), marshal.dumps(tuple(line))))
+
+    def forget_earlier_lines(self) -> None:
+        self._store.execute("DELETE FROM earlier")
+
+    def lines(self) -> Iterator[tuple[ReviewLine | None, list[ReviewLine]]]:
+        """This run's lines, the least sure first, each with the earlier ones of its key. Then the rest of those."""
+        joined = self._store.execute(
+            "SELECT lines.rowid, lines.line, earlier.line FROM lines LEFT JOIN earlier USING (key) "
+            "ORDER BY confidence, lines.rowid"
+        )
+        for (_, line), rows in groupby(joined, lambda row: row[:2]):
+            yield _line(line), [_line(earlier) for *_, earlier in rows if earlier]
+        for (line,) in self._store.execute("SELECT line FROM earlier WHERE key NOT IN (SELECT key FROM lines)"):
+            yield None, [_line(line)]
 
     def __enter__(self) -> Self:
         return self
@@ -71,3 +64,11 @@ class ResultStore:
                 f"Cannot keep the results in the temporary folder: {error}. Free some space, or set TMPDIR to a "
                 "folder on another disk."
             ) from error
+
+
+def _key(line: ReviewLine) -> bytes:
+    return line.key.encode(errors="surrogatepass")
+
+
+def _line(stored: bytes) -> ReviewLine:
+    return ReviewLine._make(marshal.loads(stored))

@@ -1,4 +1,4 @@
-"""Writing a run's results: a filled table or JSON Lines, and the review file."""
+"""Writing a run's results: a filled table or JSON Lines."""
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +15,8 @@ from runtime.catalogue.layouts import Layout
 from runtime.catalogue.layouts.base import Filled
 from runtime.catalogue.layouts.wide import EXTRACTED, FILLED, PREDICTIONS
 from runtime.catalogue.requests import Request
-from runtime.catalogue.results import REVIEW_COLUMNS, ResultStore
+from runtime.catalogue.results import ResultStore
+from runtime.catalogue.review_status import review_lines
 from runtime.errors import DataError
 from runtime.pipeline.jobs import Result
 from runtime.span import Span
@@ -69,7 +70,7 @@ class Writer:
         """The table with its blanks filled. It is read twice, since only the whole run tells the new columns."""
         table, store = self._layout.table, self._store
         columns = dict.fromkeys(table.columns)
-        for (row, job, _), result in self._results(rows):
+        for (row, job, *_), result in self._results(rows):
             columns.update(dict.fromkeys(row.cells))
             values = {name: self._filled(job.names[name], it) if it else None for name, it in result.cells().items()}
             cells = self._layout.place(row, values)
@@ -80,12 +81,8 @@ class Writer:
             table.copy(out, self._layout.added_columns(), store)
         else:
             columns.update(dict.fromkeys(self._layout.added_columns()))
-            filled = ({**row.cells, **_as_text_in(out, store(row.number))} for row in table.rows())
+            filled = ({**row.cells, **as_text_in(out, store(row.number))} for row in table.rows())
             format_for(out).write(out, list(columns), filled, table)
-
-    def write_review(self, out: Path) -> None:
-        lines = (_as_text_in(out, answer) for answer in self._store.answers())
-        format_for(out).write(out, REVIEW_COLUMNS, lines, self._layout.table)
 
     def _filled(self, attribute: str, value: Value) -> Filled:
         can_hold = self._layout.table.can_hold(value.value)
@@ -95,9 +92,7 @@ class Writer:
     def _results(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Result]]:
         for request, result in self._filling.results(rows):
             if self._reviews:
-                written = [(name, value, "written") for name, value in result.cells().items() if value]
-                for attribute, value, status in [*written, *result.held_back]:
-                    self._store.add_answer(request.row.number, request.job.text, attribute, value, status)
+                self._store.add_lines(review_lines(request, result))
             yield request, result
 
 
@@ -114,7 +109,7 @@ def _is_ours(answers: Any) -> bool:
     )
 
 
-def _as_text_in(out: Path, cells: Mapping[str, Any]) -> Mapping[str, Any]:
+def as_text_in(out: Path, cells: Mapping[str, Any]) -> Mapping[str, Any]:
     """Our own cells, made safe for the format. Only CSV cannot mark a cell as text."""
     if out.suffix.lower() not in Delimited.suffixes:
         return cells

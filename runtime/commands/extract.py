@@ -17,6 +17,9 @@ from runtime.catalogue.formats import format_for, import_reader, open_table, wri
 from runtime.catalogue.layouts import find_layout
 from runtime.catalogue.requests import Policy, Requests
 from runtime.catalogue.results import ResultStore
+from runtime.catalogue.review_file import ReviewFile
+from runtime.catalogue.review_line import ReviewError
+from runtime.catalogue.review_writing import write_review
 from runtime.catalogue.values import read_values
 from runtime.catalogue.writing import Writer, whole_file
 from runtime.commands import shell
@@ -42,6 +45,10 @@ class _File(NamedTuple):
     def is_table(self) -> bool:
         return self.out is not None and not writes_json_lines(Path(self.source), self.out)
 
+    def resolved(self) -> "_File":
+        """For a process that has another working directory."""
+        return self._replace(review=self.review and self.review.resolve())
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
@@ -55,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="CSV, TSV, xlsx, Parquet, JSON or JSON Lines; a folder of such; or - for standard input",
     )
     add("--out", type=Path, metavar="FILE", help="its suffix is the format (default: JSON Lines on standard output)")
-    add("--review", type=Path, metavar="FILE", help="each answer with its evidence, the least sure first")
+    add("--review", type=Path, metavar="FILE", help="the record of answers and decisions; obeyed if it exists")
     add("--attributes", type=shell.names, metavar="A,B", help="look for these only")
     add("--known-only", action="store_true", help="write known values only; new ones go to the review")
     add("--evidence-only", action="store_true", help="write no inferred values; they go to the review")
@@ -77,7 +84,7 @@ def _extract(arguments: argparse.Namespace) -> int:
             try:
                 counts = _extract_file(arguments, assets, partial(run, number), stdout, file, of_folder)
                 status = status or BAD_ROWS * bool(counts.bad_rows)
-            except DataError as error:
+            except (DataError, ReviewError) as error:
                 if not of_folder:
                     raise
                 say(f"ave-extract: error: {error}")
@@ -113,6 +120,7 @@ def _policy(arguments: argparse.Namespace, file: _File) -> Policy:
         file.is_table,
         arguments.top_k,
         arguments.evidence_only,
+        ReviewFile(file.review, arguments.encoding) if file.review else None,
     )
 
 
@@ -144,7 +152,7 @@ def _on_ray(arguments: argparse.Namespace, files: list[_File], stack: ExitStack)
         nonlocal cluster
         if cluster is None:
             rest = {
-                at: ((path if at == number else Path(file.source)).resolve(), _policy(arguments, file))
+                at: ((path if at == number else Path(file.source)).resolve(), _policy(arguments, file.resolved()))
                 for at, file in enumerate(files[number:], number)
             }
             source = JobSource(rest, shell.column_choice(arguments, assets.schema.attributes), assets.schema)
@@ -166,13 +174,15 @@ def _extract_file(
     for path in filter(None, (file.out, file.review)) if of_folder else ():
         path.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        review, out = (path and stack.enter_context(whole_file(path)) for path in (file.review, file.out))
+        if review := (policy := _policy(arguments, file)).review:
+            stack.enter_context(review.locked())
+        out = file.out and stack.enter_context(whole_file(file.out))
         table = stack.enter_context(open_table(file.source, choice.hints))
         layout = find_layout(table, choice)
         say(f"{file.source}: {layout.reading()}" if of_folder else layout.reading())
         if as_table:
             layout.check_fillable()
-        requests = Requests(assets.schema, layout, _policy(arguments, file), say)
+        requests = Requests(assets.schema, layout, policy, say)
         if requests.task.name == "answer" and assets.config.reader != "questions":
             say("This model was trained on products, and reads each question as an attribute's name.")
         filling = Filling(requests, partial(run, table.path, requests.task), say)
@@ -190,7 +200,9 @@ def _extract_file(
             sink = stack.enter_context(out.open("wb")) if out else stdout
             writer.write_predictions(rows, sink, bool(arguments.top_k))
         if review:
-            writer.write_review(review)
+            # The record comes first: the output takes its name only once the record says what is in it.
+            write_review(review, store, table)
+            review.drop_journal(review.journal_size())
     stdout.flush()
     say("\n".join([*layout.names.notes(), _summary(filling.counts, as_table, by_attribute=not of_folder)]))
     return filling.counts
@@ -208,10 +220,14 @@ def _summary(counts: Counts, as_table: bool, by_attribute: bool) -> str:
         else []
     )
     lines.append(f"{counts.rows:,} rows: {counts.written.total():,} of {counts.asked.total():,} {asked} cells {done}.")
+    if counts.reviewed:
+        lines.append(f"{counts.reviewed:,} of those were accepted or corrected in the review.")
     for marker, count in counts.replaced_nulls.items():
         lines.append(f"{count:,} of those held {marker!r}, which was read as a blank.")
     if counts.held_back:
         lines.append(f"{counts.held_back.total():,} answers were held back. The --review file says why.")
+    if counts.contradicted:
+        lines.append(f"{counts.contradicted:,} cells are filled already, against the review. Change those in the shop.")
     if counts.bad_rows:
         lines.append(f"{counts.bad_rows:,} bad rows were kept as they were.")
     return "\n".join(lines)

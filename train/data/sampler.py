@@ -34,7 +34,7 @@ class Sampler(ABC):
 
     @cached_property
     def epochs(self) -> int:
-        return self._recipe.epochs or self._recipe.usual_epochs
+        return self._recipe.epochs or max(round(self._recipe.usual_epochs * self._recipe.epoch_share), 1)
 
     def batches(self, epoch: int) -> list[list[Example]]:
         """Batches of like length, in random order."""
@@ -90,7 +90,8 @@ class ProductSampler(Sampler):
         if (recipe := self._recipe).epochs:
             return recipe.epochs
         by_products = (recipe.usual_products / len(self._items)) ** (1 / 3)
-        return max(round(recipe.usual_epochs * max(by_products, recipe.min_steps_per_epoch / len(self.batches(0)))), 1)
+        usual = recipe.usual_epochs * recipe.epoch_share
+        return max(round(usual * max(by_products, recipe.min_steps_per_epoch / len(self.batches(0)))), 1)
 
     def _examples(self, random: Random) -> Iterator[Example]:
         recipe, fill_rates = self._recipe, self._blanks.fill_rates

@@ -8,11 +8,15 @@ from runtime.catalogue.layouts.questions import Questions
 from runtime.catalogue.layouts.shopify import Shopify
 from runtime.catalogue.layouts.wide import Native, Wide
 from runtime.catalogue.layouts.woocommerce import WooCommerce
+from runtime.catalogue.review_line import is_review_header
+from runtime.errors import DataError
 
 __all__ = ["Layout", "Long", "Native", "Questions", "Wide", "find_layout"]
 
 
 def find_layout(table: Table, choice: ColumnChoice) -> Layout:
+    if is_review_header(table.columns):
+        raise DataError("This is a review file. Give the file of products here, and this one after --review.")
     if table.is_nested and "attributes" in table.columns:
         return Native(table, choice)
     for layout in (Shopify, WooCommerce, Long):
