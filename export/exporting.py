@@ -1,5 +1,6 @@
 """A whole export: graphs, the choice of precision, tuning, and the folder on disk."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
@@ -15,8 +16,11 @@ from export.rules import Rules
 from runtime.model.configuration import Decoding
 from runtime.model.folder import check_destination, write_folder
 from runtime.model.sessions import Sessions
+from runtime.pipeline.engine import Engine
 from train.checkpoint import Checkpoint
+from train.filling.fitting import fit_fill_model
 from train.models.base import TorchSessions
+from train.recipe import FillRecipe
 from train.tuning import DevRun, tune
 
 MAX_F1_LOSS = 0.5
@@ -29,7 +33,9 @@ def export(
     """Write a model folder. Return its decoding, and the number of answers that it was calibrated on."""
     check_destination(out, "model folder")
     network, assets, rows = checkpoint.network, checkpoint.network.assets, checkpoint.held_out.rows
-    final_assets = assets.with_values(checkpoint.held_out.values).with_values(values)
+    final_assets = (
+        assets.with_values(checkpoint.held_out.values).with_values(checkpoint.catalogue.listed).with_values(values)
+    )
     default = rules.apply(checkpoint.decoding)
     recording = RecordingSessions(TorchSessions(network))
     reference = DevRun(assets, recording, rows)
@@ -44,6 +50,10 @@ def export(
     variants = graph_variants(export_graphs(network), recording.runs)
     chosen = choose_precision(variants, lambda sessions: compare(reference, *tuned(sessions)), report)
     decoding, answers = calibrate(*tuned(chosen.sessions))
+    if checkpoint.catalogue.rows:
+        engine = Engine(assets, chosen.sessions, decoding)
+        fill_model = fit_fill_model(engine, checkpoint.catalogue, checkpoint.catalogue.tuned_encoder, FillRecipe())
+        final_assets = dataclasses.replace(final_assets, fill_model=fill_model)
     write_folder(out, "model folder", final_assets, decoding, chosen.files)
     return decoding, answers
 

@@ -38,6 +38,7 @@ class Catalogue(msgspec.Struct, frozen=True):
     listed: dict[str, dict[str, list[str]]] = {}
     """The values and aliases that the user gave."""
     dev_was_given: bool = False
+    tuned_encoder: bool = True
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Recipe:
     recase_rate: float = 0.04
     statement_rate: float = 0.06
     renumber_rate: float = 0.05
-    distractor_rate: float = 0.33
+    distractor_rate: float = 0.3
     junk_rate: float = 0.06
     hard_negative_copies: int = 3
     swapped_share: float = 0.5
@@ -69,6 +69,50 @@ class Recipe:
     max_gradient_norm: float = 1.0
     query_refresh_steps: int = 16
     """How long the `once` reader keeps an encoded query. A run can be saved only where it keeps none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FillRecipe:
+    """What export fits `fill` with."""
+
+    folds: int = 5
+    max_held_out: int = 3000
+    """The ranker learns from at most about this many products, so a large catalogue takes fewer folds."""
+
+    # Features
+    feature_weights: tuple[float, ...] = (1.0, 0.7, 0.7, 0.4, 0.5, 0.25)
+    """By `Kind`: a word, a word of the title, a pair of words, four characters, the category, a cell."""
+    max_features: int = 500_000
+    embedding_size: int = 96
+    whitening: float = 0.25
+    max_embedded: int = 10_000
+
+    # The classifier and the nearest neighbours
+    classes_per_feature: int = 32
+    epochs: int = 6
+    max_steps: int = 200_000
+    learning_rate: float = 0.5
+    min_weight: float = 0.01
+    max_neighbours: int = 20_000
+    rows_per_feature: int = 1000
+
+    # The ranker
+    hidden_size: int = 32
+    ranker_steps: int = 300
+    ranker_cells: int = 512
+    ranker_rate: float = 0.01
+    ranker_decay: float = 3.0
+    with_cells_rate: float = 0.3
+    """How often a held-out product is also ranked with its other cells known."""
+
+    # The combination with the span reader. The prior has a weight for each of `combination.FEATURES`.
+    combination_prior: tuple[float, ...] = (0, 0.85, 0, 2, -2, -1.5, -1, 0.5, 0.8, -2, -2, 1, 0.4, 0)
+    combination_strength: float = 2.0
+    threshold_limits: tuple[float, float] = (0.3, 0.45)
+
+    # Which cells the shop fills
+    max_context_rows: int = 10_000
+    min_fill_slope: float = 0.2
 
 
 PRESETS = {

@@ -69,7 +69,7 @@ def _for_products(dataset: Dataset, recipe: Recipe) -> tuple[Checkpoint, Sampler
         for is_dev, items in ((False, dataset.train), (True, dataset.dev))
         for item in items
     ]
-    catalogue = Catalogue(rows, dataset.listed, dataset.dev_was_given)
+    catalogue = Catalogue(rows, dataset.listed, dataset.dev_was_given, dataset.tunes_encoder)
     return Checkpoint(network, product_decoding(dataset, recipe), HeldOut(sampler.dev_rows, values), catalogue), sampler
 
 

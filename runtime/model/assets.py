@@ -6,6 +6,7 @@ from typing import Self
 
 from runtime.errors import InputError
 from runtime.model.configuration import ModelConfig
+from runtime.model.fill_model import FillModel
 from runtime.model.profile import CatalogueProfile
 from runtime.schema import Schema
 from runtime.text.document import Document
@@ -21,6 +22,8 @@ class Assets:
     tokenizer: Tokenizer
     knowledge: Knowledge
     schema: Schema
+    fill_model: FillModel | None = None
+    """Export fits it. Without one, `fill` copies spans."""
 
     @property
     def reader_knowledge(self) -> Knowledge:

@@ -14,6 +14,7 @@ import msgspec
 from runtime.errors import ModelError
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding, ModelConfig
+from runtime.model.fill_model import FillModel, Summary
 from runtime.model.migration import upgrade_manifest
 from runtime.model.profile import CatalogueProfile
 from runtime.schema import Schema
@@ -92,7 +93,14 @@ class Folder:
         config, profile = self.manifest.config, self.manifest.profile
         tokenizer = Tokenizer(self.read("tokenizer.json").decode(), config.special_tokens, config.reader == "questions")
         schema = Schema(config.attributes, profile.categories).with_attributes(self.manifest.added_attributes)
-        return Assets(config, profile, tokenizer, Knowledge(self.decode("knowledge.json", Tables)), schema)
+        return Assets(
+            config, profile, tokenizer, Knowledge(self.decode("knowledge.json", Tables)), schema, self._fill_model()
+        )
+
+    def _fill_model(self) -> FillModel | None:
+        if "fill.json" not in self.manifest.checksums:
+            return None
+        return FillModel.from_bytes(self.decode("fill.json", Summary), self.read("fill.npz"))
 
 
 def check_destination(path: Path, kind: Kind) -> None:
@@ -117,6 +125,8 @@ def write_folder(path: Path, kind: Kind, assets: Assets, decoding: Decoding, fil
         "knowledge.json": msgspec.json.encode(assets.knowledge.tables),
         **files,
     }
+    if model := assets.fill_model:
+        files |= {"fill.json": msgspec.json.encode(model.summary), "fill.npz": model.to_bytes()}
     checksums = {name: zlib.crc32(content) for name, content in files.items()}
     added = assets.schema.attributes[len(assets.config.attributes) :]
     manifest = Manifest(FORMAT_VERSION, kind, checksums, assets.config, assets.profile, decoding, added)

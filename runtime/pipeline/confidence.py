@@ -1,8 +1,16 @@
-"""The chance that an answer is right. `export.calibration` fits the weights by Platt scaling."""
+"""The chance that an answer is right.
+
+A span's comes from Platt scaling, which `export.calibration` fits. A value's comes from a ranker of the candidates,
+and then from a logistic regression that adds what the span reader says. `train.filling` fits both.
+"""
 
 import math
+from collections.abc import Sequence
 from operator import mul
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from runtime.model.configuration import Decoding
 
@@ -15,7 +23,7 @@ def span_features(margin: float, log_probability: float, inside: float) -> SpanF
 
 
 def span_confidence(features: SpanFeatures, decoding: Decoding) -> float:
-    return round(0.5 + 0.5 * math.tanh(sum(map(mul, decoding.calibration, features)) / 2), 4)
+    return round(sigmoid(sum(map(mul, decoding.calibration, features))), 4)
 
 
 def alternative_confidences(best: float, scores: list[float]) -> list[float]:
@@ -24,3 +32,27 @@ def alternative_confidences(best: float, scores: list[float]) -> list[float]:
     for score in scores[1:]:
         confidences.append(max(min(best * math.exp(min(score - scores[0], 0)), 1 - sum(confidences)), 0))
     return [round(confidence, 4) for confidence in confidences]
+
+
+def rank(
+    weights: Sequence[NDArray[np.float64]], features: NDArray[np.float32], attributes: NDArray[Any], cells: NDArray[Any]
+) -> NDArray[np.float64]:
+    """Each candidate's logit, from a small network that also sees the maximum over the candidates of its cell.
+
+    `cells` is sorted. In float64, rounding is too small for other candidates in the batch to change a confidence.
+    """
+    first, by_attribute, own, pooled, bias, last, direct = weights
+    inputs, is_first = features.astype(np.float64), np.diff(cells, prepend=-1) != 0
+    hidden = np.maximum(inputs @ first + by_attribute[attributes], 0)
+    context = np.maximum.reduceat(hidden, np.flatnonzero(is_first)) @ pooled + bias
+    mixed = np.maximum(hidden @ own + context[is_first.cumsum() - 1], 0)
+    logits: NDArray[np.float64] = mixed @ last + inputs @ direct[:-1] + direct[-1]
+    return logits
+
+
+def sigmoid(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+def logit_of(chance: float) -> float:
+    return math.log((chance + 1e-3) / (1.001 - chance))

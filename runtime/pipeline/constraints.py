@@ -22,15 +22,15 @@ class _Place(NamedTuple):
     end: int
 
 
-def constrain_spans(spans: dict[str, list[Span]], job: Job, assets: Assets) -> Result:
+def constrain_spans(spans: dict[str, list[Span]], job: Job, assets: Assets, category: str | None = None) -> Result:
     if job.constraints == _NONE:
-        return Result(spans, {}, [])
+        return Result(spans, {}, [], category)
     firsts = {name: Value.copied(own[0]) if own else None for name, own in spans.items()}
     kept = {
         name: [span for span in own if not _refusal(name, Value.copied(span), job, assets)]
         for name, own in spans.items()
     }
-    return constrain_values(firsts, job, None, assets)._replace(spans=kept)
+    return constrain_values(firsts, job, None, assets)._replace(spans=kept, category=category)
 
 
 def constrain_values(values: dict[str, Value | None], job: Job, document: Document | None, assets: Assets) -> Result:
@@ -56,7 +56,7 @@ def constrain_values(values: dict[str, Value | None], job: Job, document: Docume
 
 
 def _refusal(name: str, value: Value, job: Job, assets: Assets) -> str | None:
-    min_confidence, known_only, evidence_only, allowed = job.constraints
+    min_confidence, known_only, evidence_only, allowed, _ = job.constraints
     if value.confidence < min_confidence:
         return "below the minimum confidence"
     if evidence_only and value.evidence is None:

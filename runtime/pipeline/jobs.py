@@ -1,6 +1,6 @@
 """What the engine takes and gives."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -44,6 +44,8 @@ class Constraints(NamedTuple):
     evidence_only: bool = False
     allowed: Mapping[str, Allowed] = {}
     """By the job's name, for the cells that are restricted."""
+    rejected: Mapping[str, Container[str]] = {}
+    """By the model's name, the `value_key` of each value that must not be proposed again."""
 
 
 class Job(NamedTuple):

@@ -35,7 +35,7 @@ def find_candidates(
 ) -> dict[tuple[int, str], list[Candidate]]:
     """The candidates of each (input, attribute) that has any, best first: up to `top_k` from each window."""
     candidates = defaultdict(list)
-    for logits, windows, sources, cells, _ in outputs:
+    for logits, windows, sources, cells, *_ in outputs:
         edges = np.full((len(windows), logits.shape[1]), Edge.WALL, dtype=np.uint8)
         for row, window in enumerate(windows):
             edges[row, 1 : 1 + len(window.ids)] = window.table[:, EDGES]

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import regex
 
-from runtime.text.cleaning import WALL
+from runtime.text.cleaning import WALL, clean
 from runtime.text.document import Document
 
 _Entry = TypeVar("_Entry")
@@ -20,6 +20,7 @@ _ACCENT = regex.compile(r"[\u0300-\u036f]")
 _SILENT_E = regex.compile(r"(?<=ch|sh|ss|..[xzo]|...[lrnd])e$")
 _LONGEST_GAP = 3
 _HEAD = 3
+_LONGEST_SHORT_NUMBER = 4
 
 
 def strip_accents(text: str) -> str:
@@ -37,6 +38,13 @@ def loose_key(phrase: str) -> str:
         return _stem(phrase.lower())
     words = split_words(phrase)
     return _join("".join(words[:-1]), "".join(map(_singular, words[:-1])), words[-1]) if words else ""
+
+
+@lru_cache(maxsize=50_000)
+def searchable_key(value: str) -> str:
+    """Empty for a short number: that is in many texts by chance, and "1/2" must not meet "12"."""
+    key = loose_key(clean(value).text)
+    return "" if len(key) <= _LONGEST_SHORT_NUMBER and not any(map(str.isalpha, key)) else key
 
 
 def _join(whole: str, singular: str, last: str) -> str:

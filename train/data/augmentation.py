@@ -41,7 +41,7 @@ class Augmenter:
         self._distractors = Distractors(catalogue, knowledge, self._values)
 
     def vary(self, item: AlignedProduct, random: Random) -> list[AlignedProduct]:
-        """The product as one epoch sees it, and at times a text of filler."""
+        """The product as one epoch sees it, and at times more examples that are derived from it."""
         recipe = self._recipe
         if random.random() < recipe.swap_rate:
             item = self.swap_values(item, random)
@@ -57,14 +57,16 @@ class Augmenter:
         if random.random() < recipe.filler_rate:
             before, after = (" ".join(random.sample(self._sentences, random.randint(0, 2))) for _ in range(2))
             item = self._relabel(item, f"{before} {item.document.text} {after}", {})
-        if random.random() < recipe.distractor_rate:
-            item = self._distractors.add(item, random)
+        examples = [item]
+        # A distractor comes beside the product, not in its place, so that it takes nothing from the usual texts.
+        if random.random() < recipe.distractor_rate and (misleading := self._distractors.add(item, random)) is not item:
+            examples.append(misleading)
         if random.random() < recipe.junk_rate:
-            return [item, self._unrelated(item, *self._distractors.junk(item, random), random)]
-        if random.random() < recipe.filler_rate / 2:
+            examples.append(self._unrelated(item, *self._distractors.junk(item, random), random))
+        elif random.random() < recipe.filler_rate / 2:
             sentences = random.sample(self._sentences, random.randint(1, 5))
-            return [item, self._unrelated(item, " ".join(sentences), {}, random)]
-        return [item]
+            examples.append(self._unrelated(item, " ".join(sentences), {}, random))
+        return examples
 
     def rewrite_number(self, item: AlignedProduct, random: Random) -> AlignedProduct:
         """Write one quantity's number in a way that the catalogue may lack, such as "1 1/2" or "0,5"."""

@@ -3,7 +3,6 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
-from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -12,7 +11,7 @@ from runtime.text.document import Document, value_key
 from runtime.values.conventions import DIGIT_CODE, Convention, Slice
 from runtime.values.knowledge import MAX_VALUE_CHARACTERS
 from runtime.values.labels import Label
-from runtime.values.loose_matching import LooseMatcher, loose_key
+from runtime.values.loose_matching import LooseMatcher, loose_key, searchable_key
 from runtime.values.quantities import find_quantities
 from train.data.aliases import learn_aliases
 from train.data.quantity_evidence import Row
@@ -25,7 +24,6 @@ Aliases = Mapping[str, Mapping[str, Sequence[str]]]
 _MAX_ROWS = 20_000
 _MAX_QUANTITY_ROWS = 2_000
 _MAX_KNOWN = 50_000
-_LONGEST_SHORT_NUMBER = 4
 _MIN_SLICE_HITS = 3
 _MIN_SLICE_DIGITS = 3
 _MIN_BARE_RELIABILITY = 0.3
@@ -57,7 +55,7 @@ def learn_convention(rows: Sequence[Row]) -> Convention:
     counts = Counter(value for _, values in filled for value in values)
     known = defaultdict(list)
     for value, _ in counts.most_common(_MAX_KNOWN):
-        if key := _searchable_key(value):
+        if key := searchable_key(value):
             known[key].append(value)
     sample = random.Random(0).sample(filled, min(len(filled), _MAX_ROWS))
     examples, missing = [], []
@@ -105,15 +103,8 @@ def _is_value(value: str) -> bool:
     return bool(value.strip()) and len(value) <= MAX_VALUE_CHARACTERS
 
 
-@lru_cache(maxsize=_MAX_KNOWN)
-def _searchable_key(value: str) -> str:
-    """Empty for a short number: that is in many texts by chance, and "1/2" must not meet "12"."""
-    key = loose_key(clean(value).text)
-    return "" if len(key) <= _LONGEST_SHORT_NUMBER and not any(map(str.isalpha, key)) else key
-
-
 def _loose_places(document: Document, value: str) -> list[tuple[int, int]]:
-    if not (key := _searchable_key(value)):
+    if not (key := searchable_key(value)):
         return []
     text, places = document.text, []
     for start, end, *_ in LooseMatcher({key: True}).find(document):
@@ -172,7 +163,7 @@ def _with_known_reliability(convention: Convention, examples: Sequence[Example],
     """Compare the column's earlier spelling with the text's, leaving each example's own cell out."""
     trials = known_hits = respelled_hits = 0
     for value, phrases in examples:
-        spellings = convention.known.get(_searchable_key(value), ())
+        spellings = convention.known.get(searchable_key(value), ())
         others = {each: left for each in spellings if (left := counts[each] - (each == value))}
         if others:
             same = [each for each in others if each.casefold() in map(str.casefold, phrases)]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,8 @@ class ReaderOutput(NamedTuple):
     """Each row's input, by index, and attribute."""
     features: NDArray[np.float32] | None = None
     """The rows' gazetteer features, if the reader has any."""
+    hidden: Any = None
+    """The encoder's vectors of the windows, if it read them without a query. They may be on the device."""
 
 
 class Reader(ABC):

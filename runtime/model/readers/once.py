@@ -99,7 +99,7 @@ class OnceReader(Reader):
             vectors = [self._own_vector(name) if name in self._own else self._other_vector(name) for _, name in cells]
             queries = np.frombuffer(bytearray().join(vectors), dtype=np.float32)
             feeds = {**inputs, "sources": sources, "queries": queries.reshape(len(cells), -1), "features": features}
-            yield ReaderOutput(self._sessions.run("head", feeds), windows, sources, cells, features)
+            yield ReaderOutput(self._sessions.run("head", feeds), windows, sources, cells, features, inputs["hidden"])
 
     def _encode_query(self, attribute: str) -> bytes:
         inputs = query_inputs([self._expansion.query(attribute)], self._special)

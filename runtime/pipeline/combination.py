@@ -1,0 +1,127 @@
+"""One cell's options: the ranked candidates and the reader's spans, merged and given one score."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import mul
+
+from runtime.model.fill_model import Column
+from runtime.pipeline.choices import Mentioned
+from runtime.pipeline.confidence import logit_of, sigmoid
+from runtime.span import Span
+from runtime.text.document import Document, value_key
+from runtime.values.knowledge import Knowledge
+
+# Candidates below this logit matter only if the reader found them too.
+_MIN_LOGIT = -4.0
+_MAX_LOGIT = 6.0
+# In a column with this share of its cells in the text, a value that the reader passed over is not believed.
+_LITERAL_COLUMN = 0.9
+
+FEATURES = (
+    "ranked",
+    "ranked: the ranker's logit",
+    "ranked and read",
+    "ranked and read: the span's confidence",
+    "ranked and mentioned, but not read",
+    "ranked: another span's confidence",
+    "ranked and not mentioned: another span's confidence",
+    "only read",
+    "only read: the span's logit",
+    "only read: the best ranked chance",
+    "only read: another span's confidence",
+    "only read: the conversion's log reliability",
+    "only read: the column's log novelty",
+    "only read: the column's share in the text",
+)
+
+
+@dataclass(slots=True)
+class Read:
+    """A span of the reader's, at its place in the cleaned text."""
+
+    span: Span
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Option:
+    value: str
+    logit: float | None = None
+    """The ranker's, unless only the reader found it."""
+    mention: Mentioned | None = None
+    read: Read | None = None
+    reliability: float = 1.0
+    confidence: float = 0.0
+
+
+def merge_options(
+    ranked: list[Option],
+    reads: Sequence[Read],
+    attribute: str,
+    column: Column,
+    document: Document,
+    knowledge: Knowledge,
+) -> list[Option]:
+    """Put each span in the column's form, and join it to the candidate that has that value."""
+    by_value = {option.value: option for option in ranked}
+    for read in reads:
+        key = document.key(read.start, read.end)
+        stats = knowledge.tables.values.get(key, {}).get(attribute)
+        if is_listed := bool(stats and stats.listed):
+            value, reliability = read.span.value, 1.0
+        else:
+            value, reliability = column.convention.convert(document.text[read.start : read.end])[0]
+        at = column.ids.get(value)
+        at = column.ids.get(value_key(value)) if at is None else at
+        option = by_value.get(value if at is None else column.values[at])
+        if option is None:
+            # "Navy" may be all that the column keeps of "Navy Stripe".
+            within = [it for it in ranked if it.mention and read.start <= it.mention.start < it.mention.end <= read.end]
+            if at is None and column.is_closed and not is_listed:
+                option = max(within, key=lambda it: it.logit or 0, default=None)
+            else:
+                option = by_value[value] = Option(value, reliability=reliability)
+        elif at is not None and not column.convention.prefers_known:
+            option.value = value
+        if option and option.read is None:
+            option.read = read
+    return [it for it in by_value.values() if it.read or (it.logit or 0) > _MIN_LOGIT]
+
+
+def combination_features(options: Sequence[Option], column: Column) -> list[tuple[float, ...]]:
+    """A row of `FEATURES` for each option."""
+    spans = sorted((it.read.span.confidence for it in options if it.read), reverse=True)
+    best_span, second_span, *_ = *spans, 0, 0
+    best_ranked = max((sigmoid(it.logit) for it in options if it.logit is not None), default=0)
+    trust = column.in_text * column.has_reader
+    rows: list[tuple[float, ...]] = []
+    for option in options:
+        own = option.read.span.confidence if option.read else 0
+        other = 0 if column.takes_several else second_span if own == best_span else best_span
+        if option.logit is None:
+            spelling = math.log(option.reliability + 0.02), math.log(column.novelty + 0.01), column.in_text
+            rows.append((0, 0, 0, 0, 0, 0, 0, 1, logit_of(own), best_ranked, other, *spelling))
+        else:
+            is_read, logit = option.read is not None, max(min(option.logit, _MAX_LOGIT), -_MAX_LOGIT)
+            passed_over, unmentioned = bool(option.mention and not is_read), not option.mention
+            reader = is_read, own, passed_over, other, unmentioned * other
+            rows.append((1, logit, *(trust * it for it in reader), 0, 0, 0, 0, 0, 0, 0))
+    return rows
+
+
+def score_options(options: Sequence[Option], column: Column, weights: Sequence[float]) -> None:
+    for option, row in zip(options, combination_features(options, column), strict=True):
+        option.confidence = min(sigmoid(sum(map(mul, weights, row))), _ceiling(option, column))
+    if not column.takes_several and (total := sum(option.confidence for option in options)) > 1:
+        best = max(options, key=lambda option: option.confidence)
+        best.confidence /= total
+
+
+def _ceiling(option: Option, column: Column) -> float:
+    """Filled cells hardly ever show "compatible with Nike". Only the reader was taught such words, so it can object."""
+    if not column.has_reader or not (option.mention or option.read):
+        return 1
+    base = 0.1 if column.in_text >= _LITERAL_COLUMN else 0.75
+    return base + 2 * (option.read.span.confidence if option.read else 0)

@@ -1,0 +1,46 @@
+"""Whether an attribute applies to a product: by its category, and by which products the shop fills it for."""
+
+import numpy as np
+
+from runtime.model.fill_model import FillModel
+from runtime.pipeline.confidence import sigmoid
+from runtime.schema import Schema
+from runtime.values.features import Vector
+
+# An attribute is not asked if the categories that have it are less likely than this together.
+_MIN_CHANCE = 0.3
+# Down to this share of the usual chance that its cell is filled, a product counts as like the labelled ones.
+_USUAL_SHARE = 0.4
+
+
+class ContextModel:
+    def __init__(self, model: FillModel, schema: Schema) -> None:
+        self._matrix, self._categories = model.context, model.summary.categories
+        self._filled = {
+            name: (len(self._categories) + 2 * at, *calibration)
+            for at, (name, calibration) in enumerate(model.summary.usually_filled.items())
+        }
+        members = [set(schema.attributes_of(category)) for category in self._categories]
+        self._partial = [name for name in schema.attributes if not all(name in own for own in members)]
+        self._members = np.array([[name in own for own in members] for name in self._partial], dtype=np.float64)
+
+    @property
+    def has_categories(self) -> bool:
+        return len(self._categories) > 1
+
+    def infer_category(self, vector: Vector) -> tuple[str, set[str]]:
+        """The likeliest category, and the attributes that do not apply."""
+        scores = self._matrix.product(*vector)[: len(self._categories)]
+        chances = np.exp(scores - scores.max())
+        unlikely = np.flatnonzero(self._members @ chances < _MIN_CHANCE * chances.sum()) if self._partial else ()
+        return self._categories[scores.argmax()], {self._partial[at] for at in unlikely}
+
+    def familiarity(self, vector: Vector, attributes: list[str]) -> list[float]:
+        """From 0 to 1. Filled cells are a biased sample, and say little of products unlike those that have them."""
+        scores = self._matrix.product(*vector).tolist() if self._filled else []
+        shares = []
+        for name in attributes:
+            at, slope, offset, usual = self._filled.get(name, (0, 0, 0, 0))
+            chance = usual and sigmoid(slope * (scores[at + 1] - scores[at]) + offset)
+            shares.append(min(chance / (_USUAL_SHARE * usual), 1) if usual else 1)
+        return shares

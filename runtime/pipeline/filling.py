@@ -1,0 +1,171 @@
+"""`fill` after the network: candidates, the column's form, one calibrated score, and the value."""
+
+import zlib
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runtime.model.assets import Assets
+from runtime.model.configuration import Decoding
+from runtime.model.fill_model import Column, FillModel
+from runtime.model.readers.base import ReaderOutput
+from runtime.pipeline.choices import Choices, find_choices
+from runtime.pipeline.combination import Option, Read, merge_options, score_options
+from runtime.pipeline.confidence import rank, span_confidence
+from runtime.pipeline.context import ContextModel
+from runtime.pipeline.jobs import Job
+from runtime.pipeline.span_search import Candidate
+from runtime.pipeline.spans import make_span
+from runtime.span import Span
+from runtime.text.document import Document, value_key
+from runtime.value import Source, Value
+from runtime.values.features import Vector
+
+_MAX_READS = 4
+_MIN_READ_CONFIDENCE = 0.02
+_REVIEWED_CONFIDENCE = 0.99
+_MIN_FURTHER_CONFIDENCE = 0.6
+
+
+class Product(NamedTuple):
+    """What the earlier stages know of one job."""
+
+    job: Job
+    document: Document
+    vector: Vector
+    attributes: list[str]
+    """Those that apply, and that the catalogue has cells of."""
+    mean_vector: NDArray[np.float32] | None
+    reads: Mapping[str, Sequence[Read]]
+
+
+def text_hash(document: Document) -> int:
+    key = document.key().encode(errors="surrogatepass")
+    return zlib.crc32(key) << 31 ^ zlib.adler32(key)
+
+
+def with_means(outputs: Iterable[ReaderOutput], means: dict[int, NDArray[np.float32]]) -> Iterator[ReaderOutput]:
+    """Pass the outputs on, and note the encoder's mean vector of each window, by the window's `id`."""
+    for output in outputs:
+        if output.hidden is not None:
+            hidden = output.hidden if isinstance(output.hidden, np.ndarray) else output.hidden.numpy()
+            for window, vectors in zip(output.windows, hidden, strict=True):
+                means[id(window)] = np.add.reduce(vectors[: len(window.ids) + 2]) / np.float32(len(window.ids) + 2)
+        yield output
+
+
+def to_reads(candidates: Sequence[Candidate], attribute: str, assets: Assets, decoding: Decoding) -> list[Read]:
+    """Fields that training never saw count only where the others have no span."""
+    reads = []
+    for it in candidates[:_MAX_READS]:
+        confidence = span_confidence(it.features, decoding)
+        if confidence >= _MIN_READ_CONFIDENCE and it.is_fallback == candidates[0].is_fallback:
+            span = make_span(it.document, it.start, it.end, attribute, assets.knowledge, confidence)
+            reads.append(Read(span, it.start, it.end))
+    return reads
+
+
+def embed(projection: NDArray[np.float32], mean_vector: NDArray[np.float32] | None) -> NDArray[np.float32]:
+    if mean_vector is None or not projection.size:
+        return np.zeros(projection.shape[1], dtype=np.float32)
+    embedding: NDArray[np.float32] = mean_vector @ projection[:-1] + projection[-1]
+    return embedding / np.float32(np.sqrt(embedding @ embedding) + 1e-9)
+
+
+def ranked_options(
+    choices: Choices,
+    logits: list[float],
+    columns: Mapping[str, Column],
+    offsets: Sequence[int],
+    negatable: Container[str],
+) -> list[list[Option]]:
+    """For each attribute, given where its values begin in the index."""
+    options: list[list[Option]] = [[] for _ in choices.attributes]
+    for place, group in groupby(zip(choices.candidates.tolist(), logits, strict=True), lambda it: it[0][0]):
+        name, mentioned = choices.attributes[place], choices.mentioned[place]
+        for rank_in_cell, ((_, value_id), logit) in enumerate(group):
+            if rank_in_cell >= len(mentioned):
+                options[place].append(Option(columns[name].values[value_id - offsets[place]], logit))
+            elif (it := mentioned[rank_in_cell]).is_negated and name not in negatable:
+                continue
+            elif value_id >= 0 or not columns[name].is_closed:
+                options[place].append(Option(it.value, logit, it))
+    return options
+
+
+class Filler:
+    def __init__(self, model: FillModel, assets: Assets) -> None:
+        self._model = model
+        self._assets = assets
+        self.context = ContextModel(model, assets.schema)
+
+    def fill(self, products: Sequence[Product]) -> list[dict[str, Value | None]]:
+        """By the model's names."""
+        model, index = self._model, self._model.index
+        choices = [
+            find_choices(
+                index,
+                it.document,
+                it.attributes,
+                it.vector,
+                embed(model.projection, it.mean_vector),
+                bool(it.job.known),
+            )
+            for it in products
+        ]
+        places = [np.array([index.places[name] for name in it.attributes], dtype=np.int64) for it in products]
+        counts = np.cumsum([0, *(len(it.attributes) for it in products)])
+        cells = np.concatenate([it.candidates[:, 0] + first for it, first in zip(choices, counts, strict=False)])
+        features = np.concatenate([it.features for it in choices])
+        logits = rank(model.ranker, features, np.concatenate(places)[cells], cells).tolist() if len(cells) else []
+        results, at = [], 0
+        for product, own, columns in zip(products, choices, places, strict=True):
+            offsets = [index.offsets[place] for place in columns]
+            ranked = ranked_options(
+                own, logits[at : at + len(own.features)], index.columns, offsets, self._assets.profile.negatable
+            )
+            results.append(self._values(product, ranked))
+            at += len(own.features)
+        return results
+
+    def _values(self, product: Product, ranked: list[list[Option]]) -> dict[str, Value | None]:
+        summary, document, values = self._model.summary, product.document, {}
+        familiarity = self.context.familiarity(product.vector, product.attributes)
+        reviewed = summary.corrections.get(text_hash(document), {}) if summary.corrections else {}
+        for name, candidates, familiar in zip(product.attributes, ranked, familiarity, strict=True):
+            column = summary.columns[name]
+            options = merge_options(
+                candidates, product.reads.get(name, ()), name, column, document, self._assets.knowledge
+            )
+            score_options(options, column, summary.combination)
+            for option in options if familiar < 1 else ():
+                option.confidence *= familiar**0.25 if option.read or option.mention else familiar
+            if name in reviewed:
+                options = [next((it for it in options if it.value == own), Option(own)) for own in reviewed[name]]
+                for option in options:
+                    option.confidence = _REVIEWED_CONFIDENCE
+            if rejected := product.job.constraints.rejected.get(name):
+                options = [option for option in options if value_key(option.value) not in rejected]
+            options.sort(key=lambda option: -option.confidence)
+            is_sure = options and options[0].confidence >= summary.threshold
+            values[name] = _to_value(options, column.takes_several or name in reviewed, document) if is_sure else None
+        return values
+
+
+def _to_value(options: list[Option], takes_several: bool, document: Document) -> Value:
+    best, *others = options
+    confidence, evidence = round(best.confidence, 4), None
+    source: Source = "inferred"
+    if place := best.read or best.mention:
+        if best.read:
+            evidence = best.read.span
+        else:
+            field, start, end = document.trace(place.start, place.end)
+            evidence = Span(field.original[start:end], start, end, field.name, best.value, confidence)
+        words = document.text[place.start : place.end]
+        source = "copied" if words.casefold() == best.value.casefold() else "converted"
+    further = [it.value for it in others if it.confidence >= _MIN_FURTHER_CONFIDENCE] if takes_several else ()
+    return Value(best.value, (best.value, *further), confidence, source, evidence)

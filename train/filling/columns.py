@@ -1,0 +1,58 @@
+"""What kind of column each attribute is."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runtime.catalogue.attribute_choice import MIN_CELLS
+from runtime.model.assets import Assets
+from runtime.model.fill_model import Column
+from runtime.values.alignment import find_mentions
+from train.data.conventions import Aliases, align, learn_conventions
+from train.filling.index import Row, known_values
+
+_SAMPLE = 500
+_CLOSED_NOVELTY = 0.02
+_CLOSED_CELLS = 50
+_SEVERAL_SHARE = 0.02
+
+
+def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_reader: bool) -> dict[str, Column]:
+    known = known_values(rows)
+    holders: defaultdict[str, list[Row]] = defaultdict(list)
+    conventions = learn_conventions(((row.document, row.labels) for row in rows), listed, known)
+    for row in rows:
+        for name, label in row.labels.items():
+            holders[name] += [row] if label.has_value else []
+    columns = {}
+    for name in filter(known.get, assets.schema.attributes):
+        own, convention = holders[name], conventions[name]
+        sample = own[:: 1 + len(own) // _SAMPLE]
+        in_text = sum(
+            bool(find_mentions({name: row.labels[name]}, row.document)[name])
+            or any(align(row.document, value, convention) for value in row.labels[name].values)
+            for row in sample
+        )
+        # The Good-Turing estimate: the share of the cells whose value stands only once.
+        novelty = (sum(count == 1 for count in known[name].values()) + 0.5) / (sum(known[name].values()) + 1)
+        columns[name] = Column(
+            values=list(known[name]),
+            convention=convention,
+            novelty=novelty,
+            in_text=in_text / len(sample),
+            has_reader=has_reader and in_text > 0,
+            takes_several=sum(len(row.labels[name].values) > 1 for row in own) > _SEVERAL_SHARE * len(own),
+            is_closed=novelty <= _CLOSED_NOVELTY and len(own) >= _CLOSED_CELLS and in_text < 0.98 * len(sample),
+        )
+    return columns
+
+
+def column_features(columns: Sequence[Column], counts: Sequence[int]) -> NDArray[np.float32]:
+    """What the ranker is told of each column."""
+    rows = [
+        [1, it.novelty, it.in_text, it.takes_several, np.log(count) / 5, np.log(len(it.values)) / 5, count < MIN_CELLS]
+        for it, count in zip(columns, counts, strict=True)
+    ]
+    return np.array(rows, dtype=np.float32)

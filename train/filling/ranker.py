@@ -1,0 +1,66 @@
+"""The network that scores a cell's candidates. `runtime.pipeline.confidence.rank` runs it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from train.recipe import FillRecipe
+
+
+class Candidates(NamedTuple):
+    """The candidates of many cells, in the order of the cells."""
+
+    features: NDArray[np.float32]
+    attributes: NDArray[Any]
+    cells: NDArray[Any]
+    right: NDArray[np.bool_]
+
+    def keep(self, which: NDArray[Any]) -> "Candidates":
+        return Candidates(*(part[which] for part in self))
+
+
+def fit_ranker(data: Candidates, columns: NDArray[np.float32], recipe: FillRecipe) -> list[NDArray[np.float64]]:
+    """`columns` describes each attribute. The penalty is for the whole data, so with little of it the network stays small."""
+    generator, size, count = torch.Generator().manual_seed(0), recipe.hidden_size, data.features.shape[1]
+    shapes = [
+        (count, size),
+        (columns.shape[1], size),
+        (len(columns), size),
+        (size, size),
+        (size, size),
+        (size,),
+        (size,),
+    ]
+    weights = [(0.15 * torch.randn(shape, generator=generator)).requires_grad_() for shape in shapes]
+    direct = torch.zeros(count + 1, requires_grad=True)
+    first, by_column, by_attribute, own, pooled, bias, last = weights
+    by_attribute.data.zero_()
+    features, attributes, right = map(torch.from_numpy, (data.features, data.attributes, data.right.astype(np.float32)))
+    starts = np.flatnonzero(np.diff(data.cells, prepend=-1))
+    sizes, random = np.diff(starts, append=len(data.cells)), np.random.default_rng(0)
+    optimizer = torch.optim.Adam([*weights, direct], recipe.ranker_rate, betas=(0.9, 0.98), fused=True)
+
+    def by_place() -> Tensor:
+        return torch.from_numpy(columns) @ by_column + by_attribute
+
+    for step in range(recipe.ranker_steps if len(starts) else 0):
+        optimizer.param_groups[0]["lr"] = recipe.ranker_rate * min(2 * (1 - step / recipe.ranker_steps), 1)
+        chosen = random.choice(len(starts), min(recipe.ranker_cells, len(starts)), replace=False)
+        cells = np.arange(len(chosen)).repeat(sizes[chosen])
+        rows = torch.from_numpy(
+            np.arange(len(cells)) + (starts[chosen] - (sizes[chosen].cumsum() - sizes[chosen]))[cells]
+        )
+        inputs, places = features[rows], torch.from_numpy(cells)
+        hidden = (inputs @ first + by_place().index_select(0, attributes[rows])).relu()
+        tops = hidden.new_zeros(len(chosen), size).scatter_reduce(0, places[:, None].expand_as(hidden), hidden, "amax")
+        context = (tops @ pooled + bias).index_select(0, places)
+        logits = (hidden @ own + context).relu() @ last + inputs @ direct[:-1] + direct[-1]
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, right[rows], reduction="sum") / len(chosen)
+        penalty = sum(weight.square().sum() for weight in weights) + 0.1 * direct.square().sum()
+        optimizer.zero_grad()
+        (loss + recipe.ranker_decay / 2 * penalty / len(starts)).backward()
+        optimizer.step()
+    return [weight.detach().double().numpy() for weight in (first, by_place(), own, pooled, bias, last, direct)]
