@@ -32,7 +32,7 @@ cdef inline Py_ssize_t first_ending_after(const int[:, ::1] tokens, Py_ssize_t p
     return low
 
 
-cdef inline void lift(float* features, const float* signals) noexcept:
+cdef inline void keep_maximum(float* features, const float* signals) noexcept:
     cdef int signal
     for signal in range(SIGNALS):
         features[signal] = max(features[signal], signals[signal])
@@ -89,6 +89,6 @@ cdef add_matches(
                 signals[SHARE] = share_of(stats)
                 signals[LISTED] = stats.listed
             for token in range(first, last + 1):
-                lift(&features[row, 1 + token, covers * SIGNALS], signals)
-            lift(&features[row, 1 + first, begins * SIGNALS], signals)
-            lift(&features[row, 1 + last, ends * SIGNALS], signals)
+                keep_maximum(&features[row, 1 + token, covers * SIGNALS], signals)
+            keep_maximum(&features[row, 1 + first, begins * SIGNALS], signals)
+            keep_maximum(&features[row, 1 + last, ends * SIGNALS], signals)

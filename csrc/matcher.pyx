@@ -47,7 +47,7 @@ cdef class Words:
                     self.words[self.count].start = at
                     self.words[self.count].key_start = size
                     self.count += 1
-                # By way of upper case, so that the two Greek sigmas meet.
+                # Going through upper case gives the two lower-case Greek sigmas one key.
                 key[size] = Py_UNICODE_TOLOWER(Py_UNICODE_TOUPPER(text[at]))
                 size += 1
                 self.words[self.count - 1].end = at + 1
@@ -72,7 +72,7 @@ cdef inline bint is_unit(str text, Py_ssize_t start, Py_ssize_t end):
 cdef class Matcher:
     """Searches texts for the keys of `entries`, which must not change afterwards."""
 
-    cdef readonly dict entries
+    cdef dict entries
     cdef set beginnings
     cdef Py_ssize_t longest
 
@@ -86,9 +86,6 @@ cdef class Matcher:
             for at in range(len(key)):
                 if key[at] == " ":
                     self.beginnings.add(key[:at])
-
-    def __reduce__(self):
-        return Matcher, (self.entries,)
 
     def find(self, str text not None, const unsigned char[::1] boundaries, Py_ssize_t start, Py_ssize_t end):
         """Return (start, end, key, entry) for every key in text[start:end], ordered by start, then end."""

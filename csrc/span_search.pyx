@@ -12,7 +12,7 @@ cdef enum:
     S, E, B  # the start, end and inside logits
 
 cdef enum:
-    ROW, FIRST, LAST, GAIN, MARGIN, LOG_PROBABILITY, INSIDE, COLUMNS
+    ROW, FIRST, LAST, SCORE, MARGIN, LOG_PROBABILITY, INSIDE, COLUMNS
 
 cdef struct Best:
     Py_ssize_t first, last
@@ -23,7 +23,7 @@ cdef inline double sigmoid(double x) noexcept nogil:
     return 1 / (1 + exp(-x))
 
 
-cdef inline bint is_sound(const float* token) noexcept nogil:
+cdef inline bint is_finite(const float* token) noexcept nogil:
     return isfinite(token[S]) and isfinite(token[E]) and isfinite(token[B])
 
 
@@ -145,11 +145,11 @@ def search_spans(
     with nogil:
         for row in range(rows):
             memcpy(at, &logits[row, 0, 0], 3 * size * sizeof(float))
-            if not is_sound(at):
+            if not is_finite(at):
                 continue
             penalty = penalties[sources[row]]
             for k in range(1, size):
-                free[k] = edges[sources[row], k] if is_sound(at + 3 * k) else WALL
+                free[k] = edges[sources[row], k] if is_finite(at + 3 * k) else WALL
             pool_numbers(at, &free[0], size)
             if likelihood:
                 beta = 1.0 / count_free(&free[0], size)
@@ -167,7 +167,7 @@ def search_spans(
                 found[count, ROW] = row
                 found[count, FIRST] = best.first
                 found[count, LAST] = best.last
-                found[count, GAIN] = best.score - (<double>at[S] + at[E] + (alpha + beta) * at[B])
+                found[count, SCORE] = best.score - (<double>at[S] + at[E] + (alpha + beta) * at[B])
                 found[count, MARGIN] = margin
                 found[count, LOG_PROBABILITY] = (
                     at[3 * best.first + S] - log_total(at, &free[0], size, S)

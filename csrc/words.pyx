@@ -96,7 +96,7 @@ cdef int look_of(str text, Py_ssize_t start, Py_ssize_t end):
 
 
 cdef void fill_shapes(str text, const unsigned char[::1] boundaries, unsigned char[::1] shapes):
-    """Give each character its word's look, and say whether it follows a space or is part of a code."""
+    """Give each character its word's shape: its `Look`, and whether it follows a space or is in a code like B12."""
     cdef Py_ssize_t at, word, end, start = 0
     cdef bint letters, digits
     cdef int shape = 0

@@ -25,16 +25,10 @@ _ATTENTION = "ave_onnx"
 _OPSET = 18
 _CONTRIB = "com.microsoft"
 _MAX_WEIGHTS = 500_000_000
-# The leading dimensions of each feed. The others are fixed.
+# The feeds whose dynamic dimensions are not (texts, tokens).
 _AXES = {
-    "ids": ("texts", "tokens"),
-    "segments": ("texts", "tokens"),
-    "shapes": ("texts", "tokens"),
-    "parts": ("texts", "tokens"),
-    "hidden": ("texts", "tokens"),
     "lengths": ("texts",),
     "attributes": ("texts",),
-    "trees": ("texts", "tokens"),
     "sources": ("rows",),
     "queries": ("rows",),
     "features": ("rows", "tokens"),
@@ -75,7 +69,7 @@ def _trace(graph: nn.Module, feeds: Feeds) -> onnx.ModelProto:
         tuple(tensors),
         input_names=names,
         output_names=["output"],
-        dynamic_shapes=[dict(enumerate(_AXES[name])) for name in names],
+        dynamic_shapes=[dict(enumerate(_AXES.get(name, ("texts", "tokens")))) for name in names],
         opset_version=_OPSET,
         verbose=False,
     )
@@ -88,7 +82,7 @@ def _trace(graph: nn.Module, feeds: Feeds) -> onnx.ModelProto:
 
 
 def fuse(model: onnx.ModelProto, residuals: bool = False) -> onnx.ModelProto:
-    """Fuse GELU and, which pays on CUDA alone, each normalisation with its residual. Attention was written fused."""
+    """Fuse GELU. With `residuals`, also fuse each normalisation with its residual, which is faster on CUDA only."""
     options = FusionOptions("bert")
     options.enable_attention = options.enable_embed_layer_norm = options.enable_shape_inference = False
     options.enable_rotary_embeddings = False

@@ -65,15 +65,15 @@ class Trainer:
         self._network = network
         on_cpu = not (torch.cuda.is_available() or torch.backends.mps.is_available())
         # Some weights, such as those of an encoder's token types, may take no part in a step.
-        sparse = DistributedDataParallelKwargs(find_unused_parameters=True)
-        self._accelerator = Accelerator(mixed_precision=precision(), cpu=on_cpu, kwargs_handlers=[sparse])
+        ddp_options = DistributedDataParallelKwargs(find_unused_parameters=True)
+        self._accelerator = Accelerator(mixed_precision=precision(), cpu=on_cpu, kwargs_handlers=[ddp_options])
         self._rank, self._processes = self._accelerator.process_index, self._accelerator.num_processes
         self.leads = self._rank == 0
         """Whether this is the process that writes files."""
         network.to(self._accelerator.device)
         pretrained = set(network.encoder.parameters())
         trained = [weight for weight in network.parameters() if weight.requires_grad]
-        # Adam's rate grows with the root of the batch.
+        # Each process adds a batch to the step, and Adam's rate scales with the square root of the batch size.
         self._rates = [rate * math.sqrt(self._processes) for rate in (recipe.learning_rate, recipe.head_learning_rate)]
         groups = [{"params": [w for w in trained if (w in pretrained) == old]} for old in (True, False)]
         self._prepared, self._optimizer = self._accelerator.prepare(network, torch.optim.AdamW(groups, fused=True))
@@ -162,6 +162,4 @@ def precision() -> str:
     """bf16 where the hardware computes in it. Emulated, it is slower than fp32."""
     if torch.cuda.is_available():
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "no"
-    if torch.backends.mps.is_available():
-        return "no"
     return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "no"

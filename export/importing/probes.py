@@ -34,7 +34,7 @@ def learned_to_abstain(run: DevRun) -> bool:
 
 
 def logit_error(reference: DevRun, run: DevRun) -> float:
-    """How far the likeliest starts and ends move against each other: what makes an answer change."""
+    """The spread of the errors in the highest start and end logits. An error that all share changes no answer."""
     ours = _by_row(run)
     errors = []
     for key, theirs in _by_row(reference).items():

@@ -18,9 +18,9 @@ def int8_variants(model: onnx.ModelProto) -> Iterator[tuple[str, bytes]]:
     products = {n.name: shapes[n.input[1]] for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in shapes}
     tables = {n.name: shapes[n.input[0]] for n in model.graph.node if n.op_type == "Gather" and n.input[0] in shapes}
     vocabulary = sorted(tables, key=lambda name: tables[name][0])[-1:]
-    # The three logits cost nothing, and would lose the most.
+    # The layer of the three logits stays in fp32: it is cheap, and the most sensitive to rounding.
     layers = [name for name, (_, outputs) in products.items() if outputs > 3]
-    # What enters a feed-forward block's second product has outliers, which one scale for all cannot hold.
+    # The input of a feed-forward block's second product has outliers, so it is the first to be left in fp32.
     smooth = [name for name in layers if products[name][0] <= products[name][1]]
     square = [name for name in smooth if products[name][0] == products[name][1]]
     steps = {
@@ -30,7 +30,7 @@ def int8_variants(model: onnx.ModelProto) -> Iterator[tuple[str, bytes]]:
         "fp32, with the vocabulary in int8": [],
     }
     for description, nodes in steps.items():
-        # To the quantiser, no nodes means all.
+        # Given an empty list, ONNX Runtime would quantise every node.
         if vocabulary + nodes:
             yield description, _quantise(model, vocabulary + nodes)
     yield "fp32", model.SerializeToString()

@@ -24,7 +24,7 @@ class GraphFiles:
 def choose_precision(
     variants: Iterable[GraphFiles], compare: Callable[[Sessions], tuple[bool, str]], report: Callable[[str], None]
 ) -> GraphFiles:
-    """The first variant that `compare` accepts. That also gives its figures, in words."""
+    """The first variant that passes. `compare` says whether one does, and gives its figures for the report."""
     for variant in variants:
         acceptable, figures = compare(variant.sessions)
         report(f"{variant.precision}: {figures}.{'' if acceptable else ' Too far off.'}")

@@ -26,7 +26,7 @@ def smooth(model: onnx.ModelProto, samples: Sequence[Feeds]) -> onnx.ModelProto:
     uses = Counter(name for node in model.graph.node for name in node.input)
     inputs = [name for name, nodes in products.items() if all(uses[node.input[1]] == 1 for node in nodes)]
     for name, peaks in _channel_peaks(model, inputs, samples).items():
-        # A channel that the samples left quiet may be loud on other texts, so none is amplified.
+        # A channel that is small in the samples may be large on other texts, so channels are only scaled down.
         scales = np.maximum(peaks / max(np.median(peaks), 1e-6), 1).astype(np.float32) ** _STRENGTH
         for tensor in (weights[node.input[1]] for node in products[name]):
             tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor) * scales[:, None], tensor.name))

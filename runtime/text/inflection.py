@@ -12,5 +12,4 @@ def inflections(key: str) -> list[str]:
 
 def ending_size(text: str, value: str) -> int:
     """How many characters `text` has beyond `value`, if it is an inflection of it. Otherwise 0."""
-    size = len(text) - len(value)
-    return size if size > 0 and text.lower() in inflections(value.lower()) else 0
+    return len(text) - len(value) if text.lower() in inflections(value.lower()) else 0

@@ -18,7 +18,7 @@ class Window:
     ids: list[int]
     table: NDArray[np.int32]
     count: int
-    """How many windows compete with it, itself among them."""
+    """The number of windows, this one included, that the no-answer rule allows for."""
     is_fallback: bool = False
     """Whether it holds fields that training never saw. Their answers count only where the other fields have none."""
 
@@ -29,7 +29,7 @@ class Window:
 
 
 def split_fields(document: Document, tokens: Tokens, size: int, longest_span: int, trained: int) -> list[Window]:
-    """Windows of the first `trained` fields, then windows of any others, so that those cannot sway the first."""
+    """Windows of the first `trained` fields, then windows of any others, so that no window mixes the two."""
     offset = next((field.offset for field in document.fields if field.rank >= trained), 0)
     if not offset:
         return split_windows(document, tokens, size, longest_span)

@@ -15,7 +15,7 @@ from runtime.values.alignment import attributes_in
 from runtime.values.knowledge import Knowledge
 from runtime.values.labels import ABSENT, Label
 from train.data.distractors import Distractors
-from train.data.editing import free_standing, relabel, single_values, substitute, with_text
+from train.data.editing import free_standing, relabel, single_values, substitute
 from train.recipe import Recipe
 
 _FILLER_ATTRIBUTES = 12
@@ -53,10 +53,10 @@ class Augmenter:
             item = self.state_value(item, random)
         if random.random() < recipe.recase_rate:
             recase = random.choice([str.lower, str.upper])
-            item = self._relabel(item, recase(item.document.text), {})
+            item = relabel(item, recase(item.document.text), {}, self._knowledge)
         if random.random() < recipe.filler_rate:
             before, after = (" ".join(random.sample(self._sentences, random.randint(0, 2))) for _ in range(2))
-            item = self._relabel(item, f"{before} {item.document.text} {after}", {})
+            item = relabel(item, f"{before} {item.document.text} {after}", {}, self._knowledge)
         if random.random() < recipe.distractor_rate:
             item = self._distractors.add(item, random)
         if random.random() < recipe.junk_rate:
@@ -74,7 +74,7 @@ class Augmenter:
         attribute = random.choice(list(units))
         form, fraction = random.choice(_NUMBER_FORMS), random.choice(_FRACTIONS)
         value = form.format(*random.choices("123456789", k=2), fraction=fraction) + units[attribute]
-        return self._relabel(item, substitute(item, {attribute: value}), {attribute: Label.of(value)})
+        return relabel(item, substitute(item, {attribute: value}), {attribute: Label.of(value)}, self._knowledge)
 
     def state_value(self, item: AlignedProduct, random: Random) -> AlignedProduct:
         """Move one value to the end of the text, as "Name: value"."""
@@ -82,11 +82,11 @@ class Augmenter:
             return item
         attribute, value = random.choice(list(values.items()))
         if random.random() < 0.5:
-            # The name alone tells what this is, so it may be a value that nobody knows.
+            # The name identifies the value, so the value can be a new one, spliced from two known ones.
             other = random.choice(self._values[item.product.category, attribute])
             value = (value[: len(value) // 2 + 1] + other[len(other) // 2 :]).strip(" ,")
         text = substitute(item, {attribute: ""}).strip(" ,") + random.choice([" ", " ", ", ", ". ", " - ", WALL])
-        return self._relabel(item, f"{text}{attribute}: {value}", {attribute: Label.of(value)})
+        return relabel(item, f"{text}{attribute}: {value}", {attribute: Label.of(value)}, self._knowledge)
 
     def swap_values(self, item: AlignedProduct, random: Random, *, inventing: bool = False) -> AlignedProduct:
         """Put other products' values, or invented ones, in the place of some of this one's."""
@@ -98,14 +98,14 @@ class Augmenter:
             if random.random() < self._recipe.swapped_share
         }
         labels = {attribute: Label.of(value) for attribute, value in swaps.items()}
-        return self._relabel(item, substitute(item, swaps), labels)
+        return relabel(item, substitute(item, swaps), labels, self._knowledge)
 
     def erase_value(self, item: AlignedProduct, random: Random) -> AlignedProduct:
         """Take one attribute's values out of the text. It is then absent, unless another known value is left."""
         if not (attributes := free_standing(item)):
             return item
         attribute = random.choice(attributes)
-        erased = self._relabel(item, substitute(item, {attribute: ""}), {attribute: ABSENT})
+        erased = relabel(item, substitute(item, {attribute: ""}), {attribute: ABSENT}, self._knowledge)
         return item if attribute in attributes_in(erased.document, self._knowledge) else erased
 
     def _invent(self, random: Random) -> str:
@@ -115,12 +115,9 @@ class Augmenter:
         return " ".join(words[first : first + random.randint(1, 3)]).strip(string.punctuation) or words[first]
 
     def _unrelated(self, item: AlignedProduct, text: str, labels: dict[str, Label], random: Random) -> AlignedProduct:
-        """Another text in the product's category. Beside `labels`, all that it has no known value of is absent."""
-        filler = with_text(item, text, labels, self._knowledge)
+        """Another text in the product's category, with `labels`. Attributes with no known value in it are absent."""
+        filler = relabel(replace(item, labels={}), text, labels, self._knowledge)
         held = attributes_in(filler.document, self._knowledge)
         names = self._schema.attributes_of(item.product.category)
         names = tuple(random.sample(names, min(len(names), _FILLER_ATTRIBUTES)))
         return replace(filler, labels={name: ABSENT for name in names if name not in held} | filler.labels)
-
-    def _relabel(self, item: AlignedProduct, text: str, labels: dict[str, Label]) -> AlignedProduct:
-        return relabel(item, text, labels, self._knowledge)

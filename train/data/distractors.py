@@ -44,7 +44,7 @@ class Distractors:
         self._names = _name_attributes(sample)
 
     def add(self, item: AlignedProduct, random: Random) -> AlignedProduct:
-        """The product with one distractor of any kind, or as it is if it has no use for the kind that was drawn."""
+        """The product with one distractor of any kind, or unchanged if the kind that was drawn does not apply."""
         kinds = [self.negate, self.mention, self.cross_sell, self.rename, self.invent_name]
         return random.choices(kinds, [7, 8, 4, 3, 3])[0](item, random) or item
 
@@ -60,9 +60,8 @@ class Distractors:
             return None
         attribute, words = random.choice(list(choices.items()))
         phrase = _phrase(template, words, random)
-        return self._derive(
-            item, substitute(item, {attribute: phrase}), phrase, {attribute: ABSENT}, template, attribute
-        )
+        text = substitute(item, {attribute: phrase})
+        return self._derive(item, text, phrase, {attribute: ABSENT}, template, attribute)
 
     def mention(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
         """Add "also available in Red" or "not Red". At times the product's own value goes, leaving only that one."""
@@ -80,9 +79,8 @@ class Distractors:
         commas = [match.start() for match in re.finditer(", | - ", text)]
         at = random.choice([len(text), *commas[:3]])
         added = f" ({phrase})" if random.random() < 0.15 else random.choice(_SEPARATORS) + phrase
-        return self._derive(
-            item, text[:at] + added + text[at:], phrase, dict.fromkeys(erased, ABSENT), template, attribute
-        )
+        text = text[:at] + added + text[at:]
+        return self._derive(item, text, phrase, dict.fromkeys(erased, ABSENT), template, attribute)
 
     def cross_sell(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
         """Add a sentence about another product, or give that sentence alone."""
@@ -92,7 +90,7 @@ class Distractors:
         return self._derive(item, item.document.text + random.choice([". ", WALL]) + phrase, phrase, {})
 
     def rename(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
-        """Give the product a maker such as "Silver Fox", whose first word is a value of another attribute."""
+        """Give the product a brand such as "Silver Fox", whose first word is a value of another attribute."""
         category = item.product.category
         names = [name for name in single_values(item) if name in self._names]
         others = [name for name in self._attributes[category] if name not in self._names]
@@ -103,14 +101,12 @@ class Distractors:
         name = f"{word.title()} {random.choice(self._wording['name_endings'])}"
         # Without the product's own value, that word is all that could be taken for one.
         erased = {attribute: ""} if attribute in free_standing(item) and random.random() < 0.7 else {}
-        text, changed = (
-            substitute(item, {names[0]: name, **erased}),
-            {names[0]: Label.of(name), **dict.fromkeys(erased, ABSENT)},
-        )
+        text = substitute(item, {names[0]: name, **erased})
+        changed = {names[0]: Label.of(name), **dict.fromkeys(erased, ABSENT)}
         return self._derive(item, text.strip(" ,"), name, changed, hard_negative=attribute)
 
     def invent_name(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
-        """Give the product a maker that nobody knows. Junk rows alone would teach that an unknown word is never one."""
+        """Give the product a made-up brand. Otherwise junk rows would teach that an unknown word is never one."""
         if not (names := [name for name in single_values(item) if name in self._names]):
             return None
         first, second = random.choices(self._values[item.product.category, names[0]], k=2)
@@ -118,7 +114,7 @@ class Distractors:
         return self._derive(item, substitute(item, {names[0]: name}), name, {names[0]: Label.of(name)})
 
     def junk(self, item: AlignedProduct, random: Random) -> tuple[str, dict[str, Label]]:
-        """A row that is no product, or a generic title in another language with at most the product's maker."""
+        """A row that is no product, or a generic title in another language with at most the product's brand."""
         if random.random() < 0.4:
             title: str = random.choice(self._wording["junk"])
             return random.choice([title, title, title.title(), title.upper(), title.lower()]), {}

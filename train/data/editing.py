@@ -8,12 +8,9 @@ from runtime.values.labels import Label
 
 def relabel(item: AlignedProduct, text: str, changed: dict[str, Label], knowledge: Knowledge) -> AlignedProduct:
     """The product with another text, and its own labels but for the `changed` ones."""
-    return with_text(item, text, item.labels | changed, knowledge)
-
-
-def with_text(item: AlignedProduct, text: str, labels: dict[str, Label], knowledge: Knowledge) -> AlignedProduct:
+    # The numbers keep the blocks in order, as fields are sorted by name.
     fields = {f"{index:07}": block for index, block in enumerate(text.split(WALL))}
-    return align_product(Product(fields, item.product.category, labels), knowledge)
+    return align_product(Product(fields, item.product.category, item.labels | changed), knowledge)
 
 
 def places(item: AlignedProduct, attribute: str) -> list[tuple[int, int]]:

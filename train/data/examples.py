@@ -58,10 +58,10 @@ def make_examples(
     examples = []
     for window, row in zip(windows, rows, strict=True):
         targets = [target for target in row if target.attribute in usable]
-        targets += _blank_targets(window, targets, blanks, assets, item.distractor)
+        targets += _blank_targets(item, window, targets, blanks, assets)
         if item.hard_negative:
-            # One row among a hundred in its batch, a hard negative would teach too little in a short run.
-            # The true values beside it gain weight too, or the network would learn to shun the whole text.
+            # A hard negative is one row among about a hundred in its batch, so it is repeated to give it weight.
+            # The text's true values are repeated too, or the network would learn to give no answer in such texts.
             hard = [target for target in targets if target.attribute == item.hard_negative]
             targets += hard * recipe.hard_negative_copies + [target for target in targets if target.values]
         if targets:
@@ -85,11 +85,7 @@ def _target(window: Window, attribute: str, mentions: Sequence[Mention], longest
 
 
 def _blank_targets(
-    window: Window,
-    labelled: Sequence[Target],
-    blanks: Mapping[str, float],
-    assets: Assets,
-    distractor: tuple[int, int],
+    item: AlignedProduct, window: Window, labelled: Sequence[Target], blanks: Mapping[str, float], assets: Assets
 ) -> list[Target]:
     """A blank may hide a value anywhere, except in another attribute's value or in a distractor."""
     if not blanks:
@@ -99,9 +95,9 @@ def _blank_targets(
         for first, last in target.inside:
             free[first - 1 : last] = 0
     chances = {attribute: free * np.float32(1 - rate) for attribute, rate in blanks.items()}
-    for start, end, _, by_attribute in assets.knowledge.find(window.document, *window.extent).values:
+    for start, end, _, by_attribute in assets.knowledge.find_values(window.document, *window.extent):
         covered = (window.table[:, END] > start) & (window.table[:, START] < end)
         for attribute in by_attribute.keys() & chances.keys():
             chances[attribute][covered] = np.maximum(free[covered], 1 - blanks[attribute])
-    possible = (window.table[:, END] <= distractor[0]) | (window.table[:, START] >= distractor[1])
+    possible = (window.table[:, END] <= item.distractor[0]) | (window.table[:, START] >= item.distractor[1])
     return [Target(attribute, unlabelled=unlabelled * possible) for attribute, unlabelled in chances.items()]

@@ -1,4 +1,4 @@
-"""Knowledge dropout (Shinzato et al. 2022, section 3.2): training sees knowledge as imperfect as it will be."""
+"""Knowledge dropout (Shinzato et al. 2022, section 3.2): training sees knowledge with gaps, as new texts will."""
 
 from collections.abc import Callable
 from random import Random

@@ -1,4 +1,4 @@
-"""Words are seldom the value of two attributes, so of a text's blanks only one can be hiding a value in them."""
+"""The same words are seldom the value of two attributes, so a text's blanks compete for them in the PU loss."""
 
 from collections import defaultdict
 from collections.abc import Sequence, Set

@@ -30,8 +30,9 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
     sample = dataset.train[:: 1 + len(dataset.train) // 5000]
     texts = [len(tokenizer.tokenize(item.document).ids) for item in sample]
     values = [len(tokenizer.ids(value)) for item in sample for label in item.labels.values() for value in label.values]
-    query = min(recipe.query_tokens, pretrained.positions // 2 - 2)
-    room = pretrained.positions - 2 - (query if recipe.reader == "pair" else 0)
+    limit = positions(pretrained.encoder.config)
+    query = min(recipe.query_tokens, limit // 2 - 2)
+    room = limit - 2 - (query if recipe.reader == "pair" else 0)
     window = min(int(np.clip(np.percentile(texts, 99.5), *_WINDOW_LIMITS)), room)
     config = ModelConfig(
         reader=recipe.reader,
@@ -57,7 +58,7 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
 def question_assets(
     words: Any, config: Any, question_tokens: int = QUESTION_TOKENS, syntax: Syntax | None = None
 ) -> Assets:
-    """It reads as Hugging Face's models do, so that either can continue from the other."""
+    """The inputs are laid out as in Hugging Face's QA models, so that training can continue from one of those."""
     cls, sep, pad, unk = special_ids(words)
     special = SpecialTokens(cls, sep, pad, unk, seen=sep, unseen=sep)
     form = _pair_template(words)

@@ -1,4 +1,4 @@
-"""Attention that stays in bf16 on the CPU. transformers' own turns the scores to fp32, for a quarter of a step."""
+"""Attention that stays in bf16 on the CPU. The usual cast of the scores to fp32 takes a quarter of a step."""
 
 from typing import Any
 

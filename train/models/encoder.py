@@ -21,8 +21,6 @@ _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
 class Pretrained:
     encoder: PreTrainedModel
     tokenizer: Tokenizer
-    positions: int
-    """The longest sequence that the encoder reads."""
 
 
 def load_pretrained(name: str) -> Pretrained:
@@ -40,7 +38,7 @@ def load_pretrained(name: str) -> Pretrained:
         ids.append(words.convert_tokens_to_ids(token))
         vectors[ids[-1]] = vectors[words.encode(meaning, add_special_tokens=False)].mean(0)
     tokenizer = Tokenizer(words.backend_tokenizer.to_str(), SpecialTokens(*ids))
-    return Pretrained(without_pooler(encoder), tokenizer, positions(config))
+    return Pretrained(without_pooler(encoder), tokenizer)
 
 
 def load_for_questions(name: str, words: Any, config: Any) -> tuple[PreTrainedModel, nn.Linear | None]:
@@ -50,15 +48,15 @@ def load_for_questions(name: str, words: Any, config: Any) -> tuple[PreTrainedMo
             name, output_loading_info=True, **_options(config)
         )
     encoder, head = without_pooler(model.base_model), getattr(model, "qa_outputs", None)
-    if not isinstance(head, nn.Linear) or head.out_features != 2 or not _is_all_there_is(model, head, words):
+    if not isinstance(head, nn.Linear) or head.out_features != 2 or not _is_encoder_and_head(model, head, words):
         raise ModelError(f"{name!r} is not BERT-like: it is more than an encoder and one linear layer of logits.")
     lighten_attention(encoder)
     return encoder, None if report["missing_keys"] else head
 
 
 @torch.no_grad()
-def _is_all_there_is(model: PreTrainedModel, head: nn.Linear, words: Any) -> bool:
-    """Longformer's wrapper, for one, also changes the attention on the question."""
+def _is_encoder_and_head(model: PreTrainedModel, head: nn.Linear, words: Any) -> bool:
+    """Whether the encoder and the head alone give the model's logits. Longformer's, for example, do not."""
     inputs = words("Who built it?", "It was built by a miller. " * 8, return_tensors="pt")
     ours = head(model.base_model(**inputs)[0])[..., 0]
     return torch.allclose(ours, model(**inputs).start_logits, atol=1e-4)
@@ -82,7 +80,7 @@ def special_ids(words: Any) -> list[Any]:
 
 
 def positions(config: Any) -> int:
-    # RoBERTa keeps its first two positions for padding.
+    """The longest sequence that the encoder reads. RoBERTa keeps its first two positions for padding."""
     return int(getattr(config, "max_position_embeddings", 0)) - 2
 
 

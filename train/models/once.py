@@ -60,9 +60,9 @@ class OnceNetwork(Network):
                 queries += [(name, seen or example.listed, seen) for name in names]
         if step % recipe.query_refresh_steps == 0:
             self._encoded.clear()
-        # The texts go first: autocast keeps the weights as it first cast them, with or without a gradient.
+        # Texts are encoded before queries: autocast caches a weight's first cast, and that must have a gradient.
         hidden = self.call("encoder", feeds)
-        # Invented values are for the head alone: the encoder would learn that any word can be a value.
+        # Listed examples train only the head. Their invented values would teach the encoder that any word is one.
         listed = torch.tensor([example.listed for example in examples], device=hidden.device)
         hidden = torch.where(listed[:, None, None], hidden.detach(), hidden)
         vectors = self._query_vectors(queries, recipe, random)
@@ -76,7 +76,7 @@ class OnceNetwork(Network):
         return super().loss(logits, rows, recipe)
 
     def _query_vectors(self, queries: list[_Key], recipe: Recipe, random: Random) -> Tensor:
-        """Queries would cost more than the texts, so the encoder reads each only now and then, with no gradient."""
+        """Encoding every query at each step would cost more than the texts, so they are cached, with no gradient."""
         distinct = {query: row for row, query in enumerate(dict.fromkeys(queries))}
         drop = dropper(recipe.knowledge_dropout, random)
         stale = [

@@ -82,12 +82,12 @@ class Head(nn.Module):
         around = torch.stack([numbers[:, :-2], numbers[:, 1:-1], numbers[:, 2:]], -1).flatten()
         tokens = self.tokens(hidden).index_select(0, sources)
         # FiLM (Perez et al. 2018): the query scales and shifts each token's vector.
-        gate, shift = queries[:, None].to(tokens.dtype).chunk(2, -1)
-        gated = tokens * (1 + gate) + (shift + self.features.bias.to(tokens.dtype))
+        scale, shift = queries[:, None].to(tokens.dtype).chunk(2, -1)
+        scaled = tokens * (1 + scale) + (shift + self.features.bias.to(tokens.dtype))
         # On matrices, ONNX Runtime does a product, its bias and its ReLU in one pass.
-        x = self.narrow(torch.relu(torch.addmm(gated.flatten(0, 1), features.flatten(0, 1), self.features.weight.T)))
+        x = self.narrow(torch.relu(torch.addmm(scaled.flatten(0, 1), features.flatten(0, 1), self.features.weight.T)))
         x = x + torch.relu(self.first(x, around))
-        # Each token learns what the best candidate looks like, and position 0 whether there is one.
+        # Attention pooling shows each token the row's best candidate, and position 0 whether there is one.
         attention = self.salience(x).view(rows, 1, width).masked_fill(~mask[:, None], -1e4).softmax(-1)
         context = self.context(attention @ x.view(rows, width, NARROW))
         x = x + torch.relu(self.second(x, around).view(rows, width, NARROW) + context).flatten(0, 1)

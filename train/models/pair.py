@@ -72,7 +72,7 @@ class PairNetwork(Network):
         return len(self.expansion.query(name).ids)
 
     def _feeds(self, pairs: list[tuple[Window, str]], recipe: Recipe, random: Random) -> list[Feeds]:
-        """Token mixing: the unseen copies run apart, as they are far shorter, but share the step."""
+        """Token mixing adds [UNSEEN] copies to the step. They are far shorter, so they get a batch of their own."""
         drop, special = dropper(recipe.knowledge_dropout, random), self.assets.tokenizer.special
         return [
             pair_inputs([(text, self.expansion.query(name, seen=seen, drop=drop)) for text, name in pairs], special)

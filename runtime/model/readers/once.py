@@ -62,7 +62,7 @@ class OnceReader(Reader):
         self._knowledge = assets.reader_knowledge
         self._expansion = QueryExpansion(assets.tokenizer, self._knowledge, assets.config.query_tokens)
         self._ids = attribute_ids(assets)
-        # The model's own attributes are cached for good, and other names only for a while.
+        # The model's own attributes stay cached. Callers can send any number of other names, so those are evicted.
         self._own_vector, self._other_vector = cache(self._encode_query), lru_cache(CACHED_QUERIES)(self._encode_query)
         self._own = frozenset(assets.schema.attributes)
 

@@ -50,7 +50,7 @@ class Parser:
 
     def _parse(self, text: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Where each word starts, and its tree table."""
-        # Outside a memory zone spaCy keeps every new word for good. A zone is for one thread.
+        # Outside a memory zone spaCy's vocabulary grows with every new word. Zones are not thread-safe.
         with _PARSING, self._pipeline.memory_zone():
             words = [(word.idx, word.head.i, self._relations.get(word.dep_, 1)) for word in self._pipeline(text)]
         starts, heads, relations = zip(*words, strict=True)

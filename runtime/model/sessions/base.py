@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -32,7 +31,7 @@ class Sessions(ABC):
 
     device: ClassVar[Device] = "cpu"
     chunk_weight: ClassVar[int] = 6_000
-    """The work that one thread takes at a time, in about the characters that the encoder reads."""
+    """The work that one thread takes at a time, as an approximate number of characters for the encoder."""
     batch_tokens: int
     """The most padded tokens in one encoder run."""
     pad_to_multiple_of: int
@@ -70,22 +69,21 @@ class OnnxSessions(Sessions):
         return self.open, (list(self.graphs), files.__getitem__)
 
 
-def import_onnxruntime() -> ModuleType:
+def import_onnxruntime() -> Any:
     try:
         import onnxruntime
     except ImportError as error:
         raise DeviceError(
             f"ONNX Runtime does not load ({error}). Install ave-extractor with the extra [cpu] or [gpu]."
         ) from error
-    module: ModuleType = onnxruntime
-    module.disable_telemetry_events()
-    return module
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
 
 
 def session_options() -> Any:
     options = import_onnxruntime().SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Every text has its own length, and a memory plan for each shape only grows.
+    # ONNX Runtime would keep a memory plan for every input shape, and texts have many lengths.
     options.enable_mem_pattern = False
     return options

@@ -23,7 +23,7 @@ class CpuSessions(OnnxSessions):
         if "ids" not in keys:
             output: NDArray[np.float32] = session.run(["output"], {key: feeds[key] for key in keys})[0]
             return output
-        # Dynamic int8 takes one scale for a whole run, so each text runs alone and unpadded to keep its answer its own.
+        # Dynamic int8 has one scale for a whole run. Each text runs alone and unpadded, so others cannot change it.
         outputs = []
         for row, length in enumerate(feeds["lengths"].tolist()):
             alone = {
@@ -40,7 +40,7 @@ class CpuSessions(OnnxSessions):
 def cpu_session(graph: str | bytes) -> Any:
     onnxruntime = import_onnxruntime()
     options = session_options()
-    # One arena for all threads passes each buffer from core to core. malloc keeps each thread's apart.
+    # A shared arena moves buffers between the cores' caches, while malloc keeps each thread's buffers apart.
     options.enable_cpu_mem_arena = False
     try:
         return onnxruntime.InferenceSession(
