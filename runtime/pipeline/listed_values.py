@@ -10,12 +10,12 @@ _CONFIDENCE = 0.75
 
 
 def longest_listed(document: Document, attribute: str, knowledge: Knowledge, top_k: int) -> list[Span]:
-    """Up to `top_k` values that lie in no longer one, in the order of the text."""
+    """Up to `top_k` values that lie in no longer one, in the order of the text. A tie in length goes to the later."""
     places: dict[str, tuple[int, int]] = {}
     reached = 0
     for start, end, key, by_attribute in sorted(knowledge.find_values(document), key=lambda it: (it[0], -it[1])):
         if attribute in by_attribute and end > reached:
             places.setdefault(key, (start, end))
             reached = end
-    longest = sorted(sorted(places.values(), key=lambda place: place[0] - place[1])[:top_k])
+    longest = sorted(sorted(places.values(), key=lambda place: (place[0] - place[1], -place[0]))[:top_k])
     return [make_span(document, *place, attribute, knowledge, round(_CONFIDENCE / len(places), 4)) for place in longest]

@@ -47,9 +47,14 @@ def test_an_answer_that_repeats_does_not_crowd_out_the_others(engine):
     assert [span.text for span in spans] == ["Ada Quill", "Tom Reed"]
 
 
-def test_listed_values_compete_across_windows(reader):
+def test_listed_values_are_found_anywhere_in_a_long_text(reader):
     text = f"Designed by Red Quill of Leeds. {FILLER * 40} The color of the shoe is navy."
     assert reader.with_values({"Color": ["Red", "Navy"]}).extract(text)["Color"].value == "Navy"
+
+
+def test_the_longest_listed_value_wins_and_of_two_as_long_the_later(reader):
+    listed = reader.with_values({"Count": ["60", "240", "500"]})
+    assert listed.extract("Vitamin B5 500 mg, 240 Capsules, 60 days")["Count"].text == "240"
 
 
 def test_a_long_context_gives_offsets_into_the_whole(reader):
