@@ -32,21 +32,21 @@ def ablate(checkpoint: Checkpoint, imported: Engine | None) -> Iterator[tuple[st
     yield "share prior", run.answers(without), run.answers(tuned)
 
     # Export tunes on the trained attributes alone, so added ones get that decoding.
-    lists = {untrained(name): values for name, values in training_values(assets).items()}
-    renamed = [
-        DevRow(row.text, tuple(structs.replace(cell, attribute=untrained(cell.attribute)) for cell in row.cells))
-        for row in rows
-    ]
-    for setting, known in (("beside the counts", assets.knowledge), ("lists alone", Knowledge())):
-        run = DevRun(replace(assets, knowledge=known).with_values(lists), sessions, renamed)
+    values = training_values(assets)
+    similar = {name: f"Product {name}" for name in values}
+    opaque = {name: f"Column {number}" for number, name in enumerate(values)}
+    for setting, names in (("similar names", similar), ("opaque names", opaque)):
+        # The counts go, or each listed value would compete with itself under its trained name.
+        listed = replace(assets, knowledge=Knowledge()).with_values({names[name]: values[name] for name in values})
+        run = DevRun(listed, sessions, [rename(row, names) for row in rows])
         yield f"list prior, {setting}", run.answers(structs.replace(tuned, list_prior=0.0)), run.answers(tuned)
 
     if imported:
-        yield "longest listed", extract(imported, rows), extract(imported.with_values(training_values(assets)), rows)
+        yield "longest listed", extract(imported, rows), extract(imported.with_values(values), rows)
 
 
-def untrained(attribute: str) -> str:
-    return f"Product {attribute}"
+def rename(row: DevRow, names: dict[str, str]) -> DevRow:
+    return DevRow(row.text, tuple(structs.replace(cell, attribute=names[cell.attribute]) for cell in row.cells))
 
 
 def training_values(assets: Assets) -> dict[str, list[str]]:

@@ -21,7 +21,7 @@ from train.models.base import TorchSessions
 from train.models.encoder import load_pretrained
 from train.recipe import make_recipe
 from train.training import train
-from train.tuning import DevRun
+from train.tuning import DevRun, tune
 
 
 @pytest.fixture(scope="module")
@@ -127,11 +127,12 @@ def test_only_the_dt_loss_trains_the_inside_logit(dataset, recipe, dt_loss):
 def test_training_raises_the_dev_score(tiny_run, recipe):
     trained = Checkpoint.load(tiny_run("bert", recipe.reader) / "checkpoint")
     untrained, _ = prepare(build_dataset(sample_products(200)), recipe)
-    before, after = (
-        DevRun(network.assets, TorchSessions(network.eval()), trained.held_out.rows).f1(Decoding())
-        for network in (untrained, trained.network)
-    )
-    assert before < 10 < 40 < after
+    networks = (untrained.eval(), trained.network)
+    runs = (DevRun(network.assets, TorchSessions(network), trained.held_out.rows) for network in networks)
+    before, after = (run.f1(tune(run, Decoding())) for run in runs)
+    assert before < 10
+    # A tiny encoder learns far less as a `pair` reader, which has no gazetteer features.
+    assert after > {"once": 80, "pair": 25}[recipe.reader]
 
 
 def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
