@@ -109,6 +109,9 @@ class FillRecipe:
     combination_prior: tuple[float, ...] = (0, 0.85, 0, 2, -2, -1.5, -1, 0.5, 0.8, -2, -2, 1, 0.4, 0)
     combination_strength: float = 2.0
     threshold_limits: tuple[float, float] = (0.3, 0.45)
+    min_sure_share: float = 0.3
+    min_in_text: float = 0.1
+    """A column below both, in cells that reach the default minimum and in cells of the text, is left blank."""
 
     # Which cells the shop fills
     max_context_rows: int = 10_000

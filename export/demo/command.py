@@ -19,7 +19,7 @@ from train.recipe import make_recipe
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="ave-demo", description="Train, export and extract on a sample catalogue.")
+    parser = argparse.ArgumentParser(prog="ave-demo", description="Train, export and fill on a sample catalogue.")
     parser.add_argument("--out", type=Path, default=Path("demo"), metavar="FOLDER", help="default: demo")
     parser.add_argument("--encoder", metavar="NAME", help="a BERT-like Hugging Face model, by name or folder")
     return shell.run(parser, _demo, argv)
@@ -28,21 +28,21 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _demo(arguments: argparse.Namespace) -> None:
     import_onnxruntime()
     catalogue, checkpoint, model = (arguments.out / name for name in ("synthetic-catalogue.csv", "checkpoint", "model"))
-    products = sample_products()
+    products = sample_products(derived=True)
     _write_catalogue(products, catalogue)
     dataset = build_dataset(products)
     print(f"The sample catalogue is synthetic: its brands and products are invented.\n{summarise(dataset)}")
-    train_with_progress(dataset, make_recipe(encoder=arguments.encoder, epochs=12), checkpoint)
+    train_with_progress(dataset, make_recipe(encoder=arguments.encoder, epochs=10), checkpoint)
     export_with_report(checkpoint, model, {})
 
     print("\nTitles that it has not seen:")
     extractor = Extractor.load(model)
     for category, title in unseen_titles():
-        spans = extractor.extract(title, category=category)
+        values = extractor.fill(title, category=category)
         rows: Rows = [
-            [name, span.value if span else "-", span.confidence if span else ""] for name, span in spans.items()
+            [name, it.value, it.source, it.confidence] if it else [name, "-", "", ""] for name, it in values.items()
         ]
-        print(f"\n{title}\n{format_table(['attribute', 'value', 'confidence'], rows)}")
+        print(f"\n{title}\n{format_table(['attribute', 'value', 'source', 'confidence'], rows)}")
     print(f"\nThe model is in {model}. To fill the sample's blanks with it:")
     print(f"  ave-extract {model} {catalogue} --out {arguments.out / 'filled.csv'}")
 

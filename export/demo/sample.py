@@ -13,9 +13,12 @@ _BLANK_RATE = 0.2
 _TWO_COLOURS_RATE = 0.15
 
 
-def sample_products(count: int = 600, seed: int = 0) -> list[Product]:
-    """Like a shop's export, it has only values and blanks, and leaves some values of the titles blank."""
-    sample, random = _load(), Random(seed)
+def sample_products(count: int = 600, seed: int = 0, *, derived: bool = False) -> list[Product]:
+    """Like a shop's export, it has only values and blanks, and leaves some values of the titles blank.
+
+    `derived` adds the attributes whose cells are converted or implied.
+    """
+    sample, random, blanks = _load(), Random(seed), Random(seed)
     products = []
     for _ in range(count):
         category = random.choice(list(sample["categories"]))
@@ -26,6 +29,11 @@ def sample_products(count: int = 600, seed: int = 0) -> list[Product]:
         drawn = {slot: tuple(random.sample(lists[slot], size)) for slot, size in sizes.items()}
         title = pattern.format_map({slot: random.choice(["/", " and "]).join(drawn[slot]) for slot in slots})
         labels = {slot: Label.of(*drawn[slot]) for slot in slots if slot.istitle() and random.random() > _BLANK_RATE}
+        for name, cells in sample["derived"].get(category, {}).items() if derived else ():
+            if (
+                cell := next((cells[own[0]] for own in drawn.values() if own[0] in cells), None)
+            ) and blanks.random() > _BLANK_RATE:
+                labels[name] = Label.of(cell)
         products.append(Product(random.choices([title, title.lower(), title.upper()], [18, 1, 1])[0], category, labels))
     return products
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
 from runtime.errors import AveError, DataError, InputError
-from runtime.pipeline.jobs import Constraints, Job, answer_task
+from runtime.pipeline.jobs import CELL_CONFIDENCE, Constraints, Job, answer_task
 from runtime.schema import Schema, fold_name
 from runtime.values.labels import Label
 
-CELL_CONFIDENCE = 0.8
-"""The default minimum for writing a cell."""
 _MAX_NOTICES = 20
 _NOTHING = Job("", {})
 

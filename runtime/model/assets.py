@@ -30,6 +30,10 @@ class Assets:
         """What the reader is shown. One that was trained without knowledge is never shown any."""
         return self.knowledge if self.config.uses_knowledge else Knowledge()
 
+    @property
+    def unpredictable(self) -> Mapping[str, float]:
+        return self.fill_model.summary.unpredictable if self.fill_model else {}
+
     def with_values(self, values: Mapping[str, Iterable[str]]) -> Self:
         if not isinstance(values, Mapping):
             raise InputError(f"values must map attributes to lists of values, not {values!r:.60}.")

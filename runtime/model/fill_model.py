@@ -96,8 +96,8 @@ class Summary(msgspec.Struct, frozen=True):
     """The weights of `pipeline.confidence.combination_features`."""
     threshold: float
     """Below this confidence, an answer does more harm than none."""
-    sure_share: dict[str, float]
-    """For each attribute, the share of held-out cells that reached the default minimum."""
+    unpredictable: dict[str, float]
+    """The attributes that the text does not tell, each with the share of held-out cells that were guessed right."""
     corrections: dict[int, dict[str, tuple[str, ...]]]
     """The cells that a reviewer set, by the hash of the product's text."""
 
@@ -117,7 +117,14 @@ class FillModel(_Arrays):
         """The arrays, as an .npz file."""
         index, buffer = self.index, io.BytesIO()
         matrices = (self.context, index.linear, index.names, index.products, index.cells)
-        dense: tuple[Any, ...] = (*index.vocabulary, index.counts, index.mention_precision, index.vectors, self.projection, *self.ranker)
+        dense: tuple[Any, ...] = (
+            *index.vocabulary,
+            index.counts,
+            index.mention_precision,
+            index.vectors,
+            self.projection,
+            *self.ranker,
+        )
         np.savez(buffer, *(part for matrix in matrices for part in matrix.parts), *dense)
         return buffer.getvalue()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from runtime.model.assets import Assets
-from runtime.pipeline.jobs import Allowed, Constraints, HeldBack, Job, Result
+from runtime.pipeline.jobs import CELL_CONFIDENCE, Allowed, Constraints, HeldBack, Job, Result
 from runtime.span import Span
 from runtime.text.document import Document, value_key
 from runtime.value import Value
@@ -59,6 +59,8 @@ def _refusal(name: str, value: Value, job: Job, assets: Assets) -> str | None:
     min_confidence, known_only, evidence_only, allowed, _ = job.constraints
     if value.confidence < min_confidence:
         return "below the minimum confidence"
+    if min_confidence >= CELL_CONFIDENCE and value.evidence is None and job.names[name] in assets.unpredictable:
+        return "the text does not tell this attribute"
     if evidence_only and value.evidence is None:
         return "not in the text"
     if name in allowed and value_key(value.value) not in allowed[name].values:

@@ -14,6 +14,8 @@ from runtime.values.labels import Label
 Attributes: TypeAlias = Iterable[str] | None
 Known: TypeAlias = Mapping[str, str | Sequence[str] | None]
 MAX_ANSWERS = 100
+CELL_CONFIDENCE = 0.8
+"""The default minimum for writing a cell."""
 
 
 class Task(NamedTuple):

@@ -6,21 +6,20 @@ from those. The span reader has seen all products but the dev rows, so only they
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime.catalogue.requests import CELL_CONFIDENCE
 from runtime.model.fill_model import Column, FillModel, Summary, ValueIndex
 from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import combination_features, merge_options
-from runtime.pipeline.confidence import rank
+from runtime.pipeline.confidence import rank, sigmoid
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.filling import embed, ranked_options
-from runtime.pipeline.jobs import FILL, Job
+from runtime.pipeline.filling import embed, ranked_options, text_hash
+from runtime.pipeline.jobs import CELL_CONFIDENCE, FILL, Job
 from runtime.text.document import read_document
 from runtime.values.features import hash_product
 from train.checkpoint import Catalogue, LabelledRow
@@ -76,9 +75,22 @@ def fit_fill_model(engine: Engine, catalogue: Catalogue, has_reader: bool, recip
     context, categories, usually_filled = fit_context(
         [rows[at] for at in own], vectors, index.vocabulary, engine.assets.schema, recipe
     )
-    threshold, sure_share = _judge(held_out, logits, rows, recipe)
-    summary = Summary(index.columns, categories, usually_filled, combination, threshold, sure_share, {})
+    threshold, unpredictable = _judge(held_out, logits, rows, recipe)
+    summary = Summary(
+        index.columns,
+        categories,
+        usually_filled,
+        combination,
+        threshold,
+        unpredictable,
+        _corrections(rows[at] for at in own),
+    )
     return FillModel(summary, index, context, projection, ranker)
+
+
+def _corrections(rows: Iterable[Row]) -> dict[int, dict[str, tuple[str, ...]]]:
+    reviewed = ((row, {name: it.values for name, it in row.labels.items() if it.author == "reviewer"}) for row in rows)
+    return {text_hash(row.document): cells for row, cells in reviewed if cells}
 
 
 def _prepare_rows(
@@ -179,30 +191,28 @@ def _fit_combination(
             )
             features += combination_features(options, column)
             right += [key_of(option.value) in gold for option in options]
-    DEBUG.append((features, right))
     weights: list[float] = fit_logistic(features, right, recipe.combination_prior, recipe.combination_strength).tolist()
     return weights
-
-
-DEBUG: list[Any] = []
 
 
 def _judge(
     held_out: Sequence[HeldOutRow], logits: Sequence[NDArray[np.float64]], rows: Sequence[Row], recipe: FillRecipe
 ) -> tuple[float, dict[str, float]]:
-    """The threshold, and the `sure_share`. With calibrated chances, F1 is highest when answers above half of it count."""
-    asked, sure, right, valued = Counter[str](), Counter[str](), 0, 0
+    """The summary's `threshold` and `unpredictable`. F1 is highest if the answers with a chance over half of it count."""
+    asked, sure, right = Counter[str](), Counter[str](), Counter[str]()
     for (number, with_cells, choices, _, rights), own in zip(held_out, logits, strict=True):
         best: dict[int, tuple[float, bool]] = {}
         for place, logit, is_right in zip(choices.candidates[:, 0].tolist(), own.tolist(), rights, strict=True):
             best[place] = max(best.get(place, (-math.inf, False)), (logit, is_right))
-        for place, name in enumerate(choices.attributes if not with_cells else ()):
-            logit, is_right = best.get(place, (-math.inf, False))
-            if rows[number].labels[name].has_value:
+        for place, name in enumerate(choices.attributes):
+            if rows[number].labels[name].has_value and not with_cells:
+                logit, is_right = best.get(place, (-math.inf, False))
                 asked[name] += 1
-                sure[name] += logit >= math.log(CELL_CONFIDENCE / (1 - CELL_CONFIDENCE))
-            right += is_right
-    valued = asked.total()
-    DEBUG.append(right / max(valued, 1))
-    threshold = min(max(right / max(valued, 1) / 2, recipe.threshold_limits[0]), recipe.threshold_limits[1])
-    return threshold, {name: round(sure[name] / count, 3) for name, count in asked.items()}
+                right[name] += is_right
+                sure[name] += sigmoid(logit) >= CELL_CONFIDENCE
+    unpredictable = {
+        name: round(right[name] / count, 2)
+        for name, count in asked.items()
+        if sure[name] < recipe.min_sure_share * count and held_out[0].source.columns[name].in_text < recipe.min_in_text
+    }
+    return float(np.clip(right.total() / max(asked.total(), 1) / 2, *recipe.threshold_limits)), unpredictable
