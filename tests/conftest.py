@@ -71,9 +71,9 @@ def tiny_run(tmp_path_factory, tiny_encoder, labelled_file):
             16,
         ]
         epochs = ["--epochs", 12 if family == "bert" else 3]
-        assert (
-            train_command.main(list(map(str, [labelled_file, "--out", folder / "checkpoint", *options, *epochs]))) == 0
-        )
+        arguments = [labelled_file, "--out", folder / "checkpoint", *options, *epochs]
+        with one_thread():
+            assert train_command.main(list(map(str, arguments))) == 0
         assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0
         return folder
 

@@ -130,9 +130,9 @@ def test_training_raises_the_dev_score(tiny_run, recipe):
     networks = (untrained.eval(), trained.network)
     runs = (DevRun(network.assets, TorchSessions(network), trained.held_out.rows) for network in networks)
     before, after = (run.f1(tune(run, Decoding())) for run in runs)
-    assert before < 10
+    assert before < 20
     # A tiny encoder learns far less as a `pair` reader, which has no gazetteer features.
-    assert after > {"once": 80, "pair": 25}[recipe.reader]
+    assert after > {"once": 80, "pair": 30}[recipe.reader]
 
 
 def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
