@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 Rows: TypeAlias = Sequence[Sequence[str | int | float]]
+NO_FIGURE = "–"
+
+
+def or_dash(figure: float | None) -> float | str:
+    return NO_FIGURE if figure is None else figure
 
 
 def format_table(header: Sequence[str], rows: Rows) -> str:
@@ -18,7 +23,7 @@ def format_table(header: Sequence[str], rows: Rows) -> str:
 
 
 def numeric_columns(header: Sequence[str], rows: Rows) -> list[bool]:
-    return [any(not isinstance(row[column], str) for row in rows) for column in range(len(header))]
+    return [any(not isinstance(row[at], str) or row[at] == NO_FIGURE for row in rows) for at in range(len(header))]
 
 
 def format_cell(cell: str | int | float) -> str:

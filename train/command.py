@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -71,6 +72,7 @@ def _train(arguments: argparse.Namespace) -> None:
     if catalogue.questions is None:
         listed = read_values(arguments.values) if arguments.values else {}
         dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed, listed)
+        dataset = replace(dataset, columns=catalogue.columns)
         summary = summarise(dataset)
     else:
         dataset = build_question_set(catalogue.questions, dev.questions if dev else None, arguments.seed)

@@ -1,12 +1,14 @@
 """Finding a table's text and category columns by their usual names."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from runtime.catalogue.formats.header import HeaderMatch
 from runtime.catalogue.formats.table import Hints
 from runtime.catalogue.names import plain
 from runtime.errors import DataError
+from runtime.model.profile import TrainedColumns
 
 _TITLES = frozenset(
     [
@@ -47,6 +49,30 @@ class ColumnChoice:
     sheet: str | None = None
     mapped: Mapping[str, str] = field(default_factory=dict)
     """The attribute that each of these columns holds."""
+    trained: TrainedColumns = field(default_factory=TrainedColumns)
+
+    def for_columns(self, columns: Sequence[str]) -> Self:
+        """The choice for one file. Where the user said nothing, it takes the model's columns if the file has them."""
+        text, category = self.text, self.category
+        if not text and self._needs_trained_text(columns):
+            text = self.trained.text
+        if (
+            category is None
+            and (own := self.trained.category) is not None
+            and (not own or named(columns, {plain(own)}))
+        ):
+            category = own
+        return replace(self, text=text, category=category)
+
+    def _needs_trained_text(self, columns: Sequence[str]) -> bool:
+        """Columns that the usual names find need no choosing, and then a description that is new is read too."""
+        wanted = set(map(plain, self.trained.text))
+        if not wanted or not wanted <= set(map(plain, columns)):
+            return False
+        try:
+            return self.trained.text_was_chosen or not wanted <= set(map(plain, self.text_columns(columns)))
+        except DataError:
+            return True
 
     @property
     def hints(self) -> Hints:
@@ -55,6 +81,9 @@ class ColumnChoice:
     def _match_header(self, cells: Sequence[str]) -> HeaderMatch:
         """A header has the name of a text column, and any other usual name makes it sure."""
         names = set(map(plain, cells))
+        trained = set(map(plain, self.trained.text))
+        if not self.text and trained <= names and not trained <= _TEXTS:
+            return HeaderMatch.SURE
         texts = names & (set(map(plain, self.text)) or _TEXTS)
         if not texts:
             return HeaderMatch.NONE

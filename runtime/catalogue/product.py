@@ -1,5 +1,6 @@
 """A labelled product."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -58,6 +59,14 @@ def schema_of(products: Iterable[Product]) -> Schema:
             members.update(dict.fromkeys(names))
     # Where a category has no labels at all, nothing speaks against any attribute.
     return Schema(attributes.values(), {name: members or attributes.values() for name, members in categories.values()})
+
+
+def commonest_values(products: Iterable[Product]) -> dict[str, str]:
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for product in products:
+        for name, label in product.labels.items():
+            counts[name].update(label.values)
+    return {name: own.most_common(1)[0][0] for name, own in counts.items() if own}
 
 
 def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Product]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
 from runtime.catalogue.question import Question
 from runtime.errors import AveError, DataError
+from runtime.model.profile import TrainedColumns
 from runtime.schema import Schema
 
 _MAX_PROBLEMS = 10
@@ -28,6 +29,9 @@ class Catalogue:
     """How the file was read: which columns were taken, and why the others were left."""
     questions: list[Question] | None = None
     """Set, in place of the products, for a file of questions."""
+    columns: TrainedColumns = field(default_factory=TrainedColumns)
+    row_per_cell: bool = False
+    """Whether one product is spread over several of `products`."""
 
 
 def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
@@ -54,7 +58,9 @@ def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str]
     if type(layout) is Wide:
         others = [column for column in table.columns if column not in (*layout.text_columns, layout.category_column)]
         left |= {column: "empty" for column in others if layout.names.attribute(column) not in found}
-    return Catalogue(products, _notes(layout, left | layout.left_out))
+    columns = TrainedColumns(tuple(layout.text_columns), bool(choice.text), layout.category_column or choice.category)
+    notes = _notes(layout, left | layout.left_out)
+    return Catalogue(products, notes, columns=columns, row_per_cell=isinstance(layout, Long))
 
 
 def _read_all(layout: Layout, read: Callable[[Row], _Item]) -> list[_Item]:

@@ -10,18 +10,21 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from runtime.catalogue.product import Product
+from runtime.catalogue.product import Product, merge_products
 from runtime.catalogue.question import Question
-from runtime.catalogue.reading import read_catalogue
+from runtime.catalogue.reading import Catalogue, read_catalogue
+from runtime.catalogue.requests import CELL_CONFIDENCE
 from runtime.catalogue.values import read_values
 from runtime.catalogue.writing import whole_file
 from runtime.commands import shell
 from runtime.commands.shell import say
 from runtime.errors import DataError, InputError
-from runtime.evaluation.evaluating import Case, answer_again, evaluate
+from runtime.evaluation.cell_summary import cell_table, headline, source_table, summarise_cells, threshold_table
+from runtime.evaluation.cells import fill_cells, was_trained_on
+from runtime.evaluation.evaluating import answer_again, evaluate
 from runtime.evaluation.questions import mark_answers, question_table
 from runtime.evaluation.report import render_report
-from runtime.evaluation.scoring import micro
+from runtime.evaluation.scoring import Outcome, micro
 from runtime.evaluation.significance import McNemar, mcnemar
 from runtime.evaluation.squad import score_marks
 from runtime.evaluation.summary import added_table, attribute_table, effect_of_values, overall_table, remarks, summarise
@@ -30,6 +33,7 @@ from runtime.pipeline.engine import Engine
 from runtime.tabulating import format_table
 
 _Item = TypeVar("_Item")
+_SPANS = "Span scores, as in the papers: exact match, on the values that stand in the text."
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--report", type=Path, metavar="FILE.html", help="for products: also write plots and the worst errors")
     add("--against", metavar="MODEL", help="another model, to compare with by McNemar's test")
     add("--attributes", type=shell.names, metavar="A,B", help="score these only")
+    add("--keep-trained", action="store_true", help="also score the products that the model was trained on")
     shell.add_column_options(parser)
     shell.add_model_options(parser)
     shell.add_confidence_option(parser)
-    parser.set_defaults(min_confidence=0)
     return shell.run(parser, _evaluate, argv)
 
 
@@ -59,12 +63,12 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     engine = Engine.load(arguments.model, arguments.device, arguments.threads)
     other = arguments.against and Engine.load(arguments.against, arguments.device, arguments.threads)
     values = read_values(arguments.values) if arguments.values else {}
-    choice = shell.column_choice(arguments, [*engine.assets.schema.attributes, *values])
+    with_values = engine.with_values(values) if values else engine
+    choice = shell.model_column_choice(arguments, with_values.assets)
     catalogue = read_catalogue(arguments.data, choice, arguments.attributes)
     say("\n".join(catalogue.notes))
-    with_values = engine.with_values(values) if values else engine
     if catalogue.questions is None:
-        result = _of_products(arguments, catalogue.products, with_values, engine if values else None, other)
+        result = _of_products(arguments, catalogue, with_values, engine if values else None, other)
     else:
         result = _of_questions(arguments, catalogue.questions, with_values, other)
     print(json.dumps(result.figures, indent=2) if arguments.json else "\n\n".join(result.paragraphs))
@@ -72,36 +76,72 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 
 def _of_products(
     arguments: argparse.Namespace,
-    products: list[Product],
+    catalogue: Catalogue,
     engine: Engine,
     without_values: Engine | None,
     other: Engine | None,
 ) -> _Result:
-    min_confidence = arguments.min_confidence
+    assets, given = engine.assets, arguments.min_confidence
+    labelled = [product for product in catalogue.products if product.labels]
+    if not labelled:
+        raise DataError(f"{arguments.data} has no labels to score.")
+    if catalogue.row_per_cell:
+        labelled = list(merge_products(labelled, assets.schema))
+    products, left_out, notes = _untrained(arguments, labelled, engine, other)
+    names = dict.fromkeys(name for product in products for name in product.labels)
+    if unknown := [name for name in names if name not in assets.schema]:
+        shown = ", ".join(unknown[:10]) + (", …" if len(unknown) > 10 else "")
+        notes.append(f"The model was not trained on these, and answers them from their names alone: {shown}.")
+    for note in notes:
+        say(note)
+
     with whole_file(arguments.report) if arguments.report else nullcontext() as page:
-        cases = [case for own in _shown(evaluate(engine, products, min_confidence), len(products)) for case in own]
-        if not cases:
-            raise DataError(f"{arguments.data} has no labels to score.")
-        summary = summarise(cases, engine.assets)
+        cells = [cell for own in _shown(fill_cells(engine, products), len(products)) for cell in own]
+        cases = [case for own in _shown(evaluate(engine, products, given or 0), len(products)) for case in own]
+        filled = summarise_cells(cells, assets.profile.commonest, CELL_CONFIDENCE if given is None else given)
+        summary = summarise(cases, assets)
         if page:
-            html = render_report(Path(arguments.data).name, summary, cases)
+            html = render_report(Path(arguments.data).name, notes, filled, cells, summary)
             page.write_text(html, encoding="utf-8", errors="replace")
-    if untrained := [name for name in summary.attributes if name not in engine.assets.schema]:
-        shown = ", ".join(untrained[:10]) + (", …" if len(untrained) > 10 else "")
-        say(f"The model was not trained on these, and answers them from their names alone: {shown}.")
+
+    tables = [format_table(*table(filled)) for table in (cell_table, source_table, threshold_table)]
+    fill = _Result(asdict(filled), ["\n".join(headline(filled)), *tables])
     tables = [format_table(*table(summary)) for table in (attribute_table, overall_table)]
-    result = _Result(asdict(summary), [*tables, " ".join(remarks(summary))])
+    spans = _Result(asdict(summary), [_SPANS, *tables, " ".join(remarks(summary))])
     if without_values:
-        effect = effect_of_values(
-            answer_again(without_values, cases, min_confidence), cases, without_values.assets, engine.assets
-        )
-        result.figures["added_values"] = {group: asdict(scores) for group, scores in effect.items()}
-        result.paragraphs.append(format_table(*added_table(effect)))
+        before = answer_again(without_values, cases, given or 0)
+        effect = effect_of_values(before, cases, without_values.assets, assets)
+        spans.figures["added_values"] = {group: asdict(scores) for group, scores in effect.items()}
+        spans.paragraphs.append(format_table(*added_table(effect)))
     if other:
-        theirs = answer_again(other, cases, min_confidence)
-        score = micro([case.outcome for case in theirs])
-        _compare(result, arguments, asdict(score), f"micro F1 {score.f1:.2f}", mcnemar(*map(_correct, (cases, theirs))))
-    return result
+        theirs = [cell.outcome() for own in fill_cells(other, products) for cell in own]
+        _compare_outcomes(fill, arguments, [cell.outcome() for cell in cells], theirs)
+        theirs = [case.outcome for case in answer_again(other, cases, given or 0)]
+        _compare_outcomes(spans, arguments, [case.outcome for case in cases], theirs)
+    figures = {"fill": fill.figures, "trained_products_left_out": left_out, **spans.figures}
+    return _Result(figures, fill.paragraphs + spans.paragraphs)
+
+
+def _untrained(
+    arguments: argparse.Namespace, products: list[Product], engine: Engine, other: Engine | None
+) -> tuple[list[Product], int | None, list[str]]:
+    """The products that neither model was trained on, how many others there are if that is known, and notes."""
+    if arguments.keep_trained:
+        return products, 0, ["Products that the model was trained on are scored too, which flatters it."]
+    models = {arguments.model: engine.assets} | ({arguments.against: other.assets} if other else {})
+    kept = [it for it in products if not any(was_trained_on(it, assets) for assets in models.values())]
+    who = "one of the models" if other else "the model"
+    if not kept:
+        raise DataError(
+            f"{arguments.data} has only products that {who} was trained on, so its scores would say nothing of new "
+            "ones. Give products that you kept out of training, or pass --keep-trained."
+        )
+    left_out = len(products) - len(kept)
+    notes = [f"Left out {left_out:,} of {len(products):,} products, which {who} was trained on."] if left_out else []
+    no_record = [name for name, assets in models.items() if assets.trained_texts is None]
+    for name in no_record:
+        notes.append(f"{name} does not record which products it was trained on, so they could not be left out.")
+    return kept, None if no_record else left_out, notes
 
 
 def _of_questions(
@@ -112,7 +152,7 @@ def _of_questions(
     if not (questions := [question for question in questions if question.answers is not None]):
         raise DataError(f"{arguments.data} has no answers to score.")
     ours, *theirs = (
-        list(_shown(mark_answers(Extractor(model), questions, arguments.min_confidence), len(questions)))
+        list(_shown(mark_answers(Extractor(model), questions, arguments.min_confidence or 0), len(questions)))
         for model in filter(None, (engine, other))
     )
     scores = score_marks(ours)
@@ -131,8 +171,11 @@ def _compare(result: _Result, arguments: argparse.Namespace, score: dict[str, An
     )
 
 
-def _correct(cases: Iterable[Case]) -> list[bool]:
-    return [case.outcome.correct for case in cases]
+def _compare_outcomes(
+    result: _Result, arguments: argparse.Namespace, ours: Sequence[Outcome], theirs: Sequence[Outcome]
+) -> None:
+    score, test = micro(theirs), mcnemar(*([outcome.correct for outcome in own] for own in (ours, theirs)))
+    _compare(result, arguments, asdict(score), f"micro F1 {score.f1:.2f}", test)
 
 
 def _shown(items: Iterable[_Item], total: int) -> Iterable[_Item]:

@@ -147,7 +147,7 @@ def _on_ray(arguments: argparse.Namespace, files: list[_File], stack: ExitStack)
                 at: ((path if at == number else Path(file.source)).resolve(), _policy(arguments, file))
                 for at, file in enumerate(files[number:], number)
             }
-            source = JobSource(rest, shell.column_choice(arguments, assets.schema.attributes), assets.schema)
+            source = JobSource(rest, shell.model_column_choice(arguments, assets), assets.schema)
             cluster = ClusterRun(source, model, arguments.device == "cuda", arguments.threads)
         return cluster.results(number, jobs)
 
@@ -162,7 +162,7 @@ def _extract_file(
     file: _File,
     of_folder: bool,
 ) -> Counts:
-    choice, as_table = shell.column_choice(arguments, assets.schema.attributes), file.is_table
+    choice, as_table = shell.model_column_choice(arguments, assets), file.is_table
     for path in filter(None, (file.out, file.review)) if of_folder else ():
         path.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -14,6 +15,7 @@ from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.values import read_values
 from runtime.commands.entry import INTERRUPTED, TERMINATED
 from runtime.errors import AveError, InputError
+from runtime.model.assets import Assets
 from runtime.model.sessions import DEVICES
 from runtime.pipeline.engine import Engine
 
@@ -84,6 +86,10 @@ def column_choice(arguments: argparse.Namespace, attributes: Sequence[str] = ())
     return ColumnChoice(
         arguments.text_column, arguments.category_column, attributes, arguments.encoding, arguments.sheet, mapped
     )
+
+
+def model_column_choice(arguments: argparse.Namespace, assets: Assets) -> ColumnChoice:
+    return replace(column_choice(arguments, assets.schema.attributes), trained=assets.profile.columns)
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""A model and the dictionary against labelled products."""
+"""The spans of a model and of the dictionary against labelled products."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,9 +9,9 @@ from statistics import fmean
 from runtime.catalogue.product import AlignedProduct, Product, align_product, merge_products
 from runtime.evaluation.dictionary import look_up
 from runtime.evaluation.scoring import Outcome, judge, judge_span
-from runtime.extractor import Extractor
 from runtime.model.assets import Assets
 from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import EXTRACT, JobMaker
 from runtime.span import Span
 from runtime.values.labels import Label
 
@@ -58,9 +58,9 @@ def answer_again(engine: Engine, cases: Sequence[Case], min_confidence: float = 
 
 def _answer(engine: Engine, items: Iterable[AlignedProduct], min_confidence: float) -> Iterator[list[Case]]:
     ours, theirs = tee(items)
-    requests = ((item.product.text, item.labels) for item in theirs)
-    found = Extractor(engine).extract_each(requests, min_confidence=min_confidence)
-    return (to_cases(item, spans, engine.assets) for spans, item in zip(found, ours, strict=True))
+    maker = JobMaker(engine.assets.schema, min_confidence, fills=True)
+    found = engine.stream((maker.product(it.product.text, it.labels, it.product.category) for it in theirs), EXTRACT)
+    return (to_cases(item, result.best(), engine.assets) for result, item in zip(found, ours, strict=True))
 
 
 def to_cases(item: AlignedProduct, spans: Mapping[str, Span | None], assets: Assets) -> list[Case]:

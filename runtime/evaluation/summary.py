@@ -1,4 +1,4 @@
-"""The figures of an evaluation."""
+"""The span scores of the papers."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -7,7 +7,7 @@ from runtime.evaluation.attribute_kinds import attribute_kinds
 from runtime.evaluation.evaluating import GROUPS, Bin, Case, calibration_error, reliability
 from runtime.evaluation.scoring import Outcome, Score, by_attribute, macro, micro
 from runtime.model.assets import Assets
-from runtime.tabulating import Rows
+from runtime.tabulating import Rows, or_dash
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,11 @@ class Change:
 @dataclass(frozen=True)
 class AttributeScore:
     cells: int
-    precision: float
-    recall: float
-    f1: float
-    dictionary_f1: float
+    precision: float | None
+    """None with no answers. The others are None where no cell has a value."""
+    recall: float | None
+    f1: float | None
+    dictionary_f1: float | None
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,11 @@ def summarise(cases: Sequence[Case], assets: Assets) -> Summary:
     attributes = {}
     for name, group in sorted(by_attribute(outcomes).items(), key=lambda item: -len(item[1])):
         score = micro(group)
-        attributes[name] = AttributeScore(
-            len(group), score.precision, score.recall, score.f1, micro(baselines[name]).f1
-        )
+        precision = score.precision if any(outcome.answered for outcome in group) else None
+        if any(outcome.has_value for outcome in group):
+            attributes[name] = AttributeScore(len(group), precision, score.recall, score.f1, micro(baselines[name]).f1)
+        else:
+            attributes[name] = AttributeScore(len(group), precision, None, None, None)
     groups = {name: [case.outcome for case in cases if case.group == name] for name in GROUPS[:-1]}
     for kind, names in attribute_kinds(attributes, assets).items():
         groups[kind] = [outcome for outcome in outcomes if outcome.attribute in names]
@@ -110,7 +113,7 @@ def overall_table(summary: Summary) -> tuple[list[str], Rows]:
 
 def attribute_table(summary: Summary) -> tuple[list[str], Rows]:
     header = ["attribute", "cells", "P", "R", "F1", "dictionary F1"]
-    return header, [[name, *astuple(score)] for name, score in summary.attributes.items()]
+    return header, [[name, *map(or_dash, astuple(score))] for name, score in summary.attributes.items()]
 
 
 def remarks(summary: Summary) -> list[str]:

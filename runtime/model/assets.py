@@ -7,6 +7,7 @@ from typing import Self
 from runtime.errors import InputError
 from runtime.model.configuration import ModelConfig
 from runtime.model.profile import CatalogueProfile
+from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
 from runtime.text.document import Document
 from runtime.text.tokenizing import Tokenizer
@@ -21,6 +22,8 @@ class Assets:
     tokenizer: Tokenizer
     knowledge: Knowledge
     schema: Schema
+    trained_texts: TrainedTexts | None = None
+    """None for older folders and for models of questions."""
 
     @property
     def reader_knowledge(self) -> Knowledge:

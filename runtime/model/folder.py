@@ -16,6 +16,7 @@ from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding, ModelConfig
 from runtime.model.migration import upgrade_manifest
 from runtime.model.profile import CatalogueProfile
+from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
 from runtime.text.tokenizing import Tokenizer
 from runtime.values.knowledge import Knowledge, Tables
@@ -23,6 +24,7 @@ from runtime.values.knowledge import Knowledge, Tables
 Kind: TypeAlias = Literal["model folder", "checkpoint"]
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
+_TRAINED_TEXTS = "trained-texts.bin"
 _Value = TypeVar("_Value")
 
 
@@ -92,7 +94,9 @@ class Folder:
         config, profile = self.manifest.config, self.manifest.profile
         tokenizer = Tokenizer(self.read("tokenizer.json").decode(), config.special_tokens, config.reader == "questions")
         schema = Schema(config.attributes, profile.categories).with_attributes(self.manifest.added_attributes)
-        return Assets(config, profile, tokenizer, Knowledge(self.decode("knowledge.json", Tables)), schema)
+        texts = TrainedTexts(self.read(_TRAINED_TEXTS)) if _TRAINED_TEXTS in self.manifest.checksums else None
+        knowledge = Knowledge(self.decode("knowledge.json", Tables))
+        return Assets(config, profile, tokenizer, knowledge, schema, trained_texts=texts)
 
 
 def check_destination(path: Path, kind: Kind) -> None:
@@ -115,6 +119,7 @@ def write_folder(path: Path, kind: Kind, assets: Assets, decoding: Decoding, fil
     files = {
         "tokenizer.json": assets.tokenizer.definition.encode(),
         "knowledge.json": msgspec.json.encode(assets.knowledge.tables),
+        **({_TRAINED_TEXTS: assets.trained_texts.hashes} if assets.trained_texts else {}),
         **files,
     }
     checksums = {name: zlib.crc32(content) for name, content in files.items()}

@@ -3,7 +3,20 @@
 import msgspec
 
 
+class TrainedColumns(msgspec.Struct, frozen=True):
+    """The columns of the training file that were its text and its category."""
+
+    text: tuple[str, ...] = ()
+    text_was_chosen: bool = False
+    """Whether the user named them, and so left out any other column of text."""
+    category: str | None = None
+    """None if the file had none, and "" if the user wanted none."""
+
+
 class CatalogueProfile(msgspec.Struct, frozen=True, kw_only=True):
+    columns: TrainedColumns = TrainedColumns()
+    commonest: dict[str, str] = {}
+    """Each attribute's commonest value, which is the baseline in scoring."""
     fields: tuple[str, ...] = ()
     """The names of the text's fields, in the order they were trained in."""
     categories: dict[str, tuple[str, ...]] = {}

@@ -179,7 +179,7 @@ def test_check_says_what_is_in_the_data_and_stops(tmp_path, capsys):
     said = capsys.readouterr().out
     assert "40 products" in said
     table = [line.split() for line in said.splitlines()[-3:]]
-    assert table == [["Color", "40", "0", "0"], ["Size", "0", "0", "40", "'XL'"], ["Brand", "0", "40", "0"]]
+    assert table == [["Color", "40", "0", "0", "0"], ["Size", "0", "0", "40", "0"], ["Brand", "0", "0", "0", "40"]]
     assert not (tmp_path / "out").exists()
 
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 
 from runtime.catalogue.attribute_choice import MIN_CELLS
 from runtime.catalogue.product import AlignedProduct, Product, merge_products, schema_of
 from runtime.errors import DataError
+from runtime.model.profile import TrainedColumns
 from runtime.schema import Schema
 from runtime.text.document import named_fields
 from runtime.values.knowledge import Knowledge
@@ -35,6 +36,7 @@ class Dataset:
     separators: dict[str, str]
     listed: dict[str, dict[str, list[str]]]
     """The values and aliases that the user gave."""
+    columns: TrainedColumns = field(default_factory=TrainedColumns)
 
     @property
     def own(self) -> list[AlignedProduct]:

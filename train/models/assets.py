@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from runtime.catalogue.product import commonest_values
 from runtime.errors import ModelError
 from runtime.model.assets import Assets
 from runtime.model.configuration import ModelConfig, PairTemplate, Syntax
 from runtime.model.profile import CatalogueProfile
+from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
 from runtime.values.knowledge import Knowledge
@@ -44,6 +46,8 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
     )
     several = {name for item in dataset.train for name, label in item.labels.items() if len(label.values) > 1}
     profile = CatalogueProfile(
+        columns=dataset.columns,
+        commonest=commonest_values(item.product for item in dataset.own),
         fields=dataset.fields,
         categories=dataset.schema.categories,
         separators=dataset.separators,
@@ -52,7 +56,8 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
         negatable=negatable_attributes(dataset.train),
         name_similarity=name_similarity(attributes, dataset.knowledge, pretrained),
     )
-    return Assets(config, profile, tokenizer, dataset.knowledge, dataset.schema)
+    texts = TrainedTexts.of(item.document for item in dataset.own)
+    return Assets(config, profile, tokenizer, dataset.knowledge, dataset.schema, trained_texts=texts)
 
 
 def question_assets(

@@ -13,6 +13,7 @@ __all__ = ["Layout", "Long", "Native", "Questions", "Wide", "find_layout"]
 
 
 def find_layout(table: Table, choice: ColumnChoice) -> Layout:
+    choice = choice.for_columns(table.columns)
     if table.is_nested and "attributes" in table.columns:
         return Native(table, choice)
     for layout in (Shopify, WooCommerce, Long):

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import psutil
@@ -98,7 +99,10 @@ def test_the_callable_adds_typed_predictions_and_needs_no_folder_on_the_workers(
     for row in good:
         found = extractor.extract(row["title"], category=row["category"])
         assert row["predictions"] == [{"attribute": name, **span_as_dict(span)} for name, span in found.items() if span]
-    assert bad["predictions"] == []
+        filled = extractor.fill(row["title"], category=row["category"])
+        expected = [{"attribute": name, **asdict(value)} for name, value in filled.items() if value]
+        assert row["filled"] == json.loads(json.dumps(expected))
+    assert bad["predictions"] == bad["filled"] == []
     assert "the limit is 1,000,000" in bad["problem"]
 
 

@@ -29,6 +29,20 @@ def test_it_scores_the_labelled_cells_beside_the_dictionary(model, data, capsys)
     assert (summary["absent_cells"], summary["false_answers"]) == (3, 1)
 
 
+def test_it_leads_with_the_shops_cells_and_a_label_that_is_not_in_the_text_counts(model, data, capsys):
+    options = [str(model), data, "--attributes", "Brand,Color,Size,Material"]
+    assert evaluate.main([*options, "--json", "--min-confidence", "0"]) == 0
+    fill = json.loads(capsys.readouterr().out)["fill"]
+    counts = {name: (it["cells"], it["wrong"], it["recall"]) for name, it in fill["attributes"].items()}
+    assert (counts["Brand"], counts["Color"], counts["Size"][2]) == ((2, 0, 100), (1, 1, 100), None)
+    assert (fill["attributes"]["Material"]["cells"], fill["attributes"]["Material"]["recall"]) == (1, 0)
+    assert fill["overall"]["written_recall"] == fill["overall"]["recall"] == 75
+    assert evaluate.main(options) == 0
+    printed = capsys.readouterr().out
+    assert printed.startswith("Against the shop's 4 filled cells")
+    assert printed.index("At a minimum confidence of 0.8") < printed.index("Span scores")
+
+
 def test_it_shows_what_added_values_change_and_compares_two_models(model, data, tmp_path, capsys):
     (tmp_path / "values.json").write_text(json.dumps({"<script>": ["Loafer"], "Color": ["Navy"]}))
     options = ["--json", "--values", str(tmp_path / "values.json"), "--against", str(model)]
@@ -36,6 +50,7 @@ def test_it_shows_what_added_values_change_and_compares_two_models(model, data, 
     summary = json.loads(capsys.readouterr().out)
     [(group, change)] = summary["added_values"].items()
     assert (group, change["before"]["micro"]["f1"], change["after"]["micro"]["f1"]) == ("unseen attributes", 0, 100)
+    assert summary["fill"]["against"]["only_first_right"] == 1
     assert (summary["against"]["only_first_right"], summary["against"]["only_second_right"]) == (1, 0)
 
 
