@@ -8,6 +8,7 @@ from runtime.errors import InputError
 from runtime.model.configuration import ModelConfig
 from runtime.model.fill_model import FillModel
 from runtime.model.profile import CatalogueProfile
+from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
 from runtime.text.document import Document
 from runtime.text.tokenizing import Tokenizer
@@ -24,6 +25,8 @@ class Assets:
     schema: Schema
     fill_model: FillModel | None = None
     """Export fits it. Without one, `fill` copies spans."""
+    trained_texts: TrainedTexts | None = None
+    """None for older folders and for models of questions."""
 
     @property
     def reader_knowledge(self) -> Knowledge:
