@@ -39,6 +39,7 @@ class Catalogue(msgspec.Struct, frozen=True):
     listed: dict[str, dict[str, list[str]]] = {}
     """The values and aliases that the user gave."""
     dev_was_given: bool = False
+    tuned_encoder: bool = True
 
 
 @dataclass(frozen=True)

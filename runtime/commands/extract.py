@@ -155,7 +155,7 @@ def _on_ray(arguments: argparse.Namespace, files: list[_File], stack: ExitStack)
                 at: ((path if at == number else Path(file.source)).resolve(), _policy(arguments, file.resolved()))
                 for at, file in enumerate(files[number:], number)
             }
-            source = JobSource(rest, shell.column_choice(arguments, assets.schema.attributes), assets.schema)
+            source = JobSource(rest, shell.model_column_choice(arguments, assets), assets.schema)
             cluster = ClusterRun(source, model, arguments.device == "cuda", arguments.threads)
         return cluster.results(number, jobs)
 
@@ -170,7 +170,7 @@ def _extract_file(
     file: _File,
     of_folder: bool,
 ) -> Counts:
-    choice, as_table = shell.column_choice(arguments, assets.schema.attributes), file.is_table
+    choice, as_table = shell.model_column_choice(arguments, assets), file.is_table
     for path in filter(None, (file.out, file.review)) if of_folder else ():
         path.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
@@ -205,6 +205,11 @@ def _extract_file(
             review.drop_journal(review.journal_size())
     stdout.flush()
     say("\n".join([*layout.names.notes(), _summary(filling.counts, as_table, by_attribute=not of_folder)]))
+    for name, share in assets.unpredictable.items():
+        if filling.counts.asked[name] and not filling.counts.written[name]:
+            say(
+                f"{name} stays blank: the text does not tell it. On held-out products, {share:.0%} of the guesses were right."
+            )
     return filling.counts
 
 

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from runtime.catalogue.product import commonest_values
 from runtime.errors import ModelError
 from runtime.model.assets import Assets
 from runtime.model.configuration import ModelConfig, PairTemplate, Syntax
 from runtime.model.profile import CatalogueProfile
+from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
 from runtime.values.knowledge import Knowledge
@@ -30,8 +32,9 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
     sample = dataset.train[:: 1 + len(dataset.train) // 5000]
     texts = [len(tokenizer.tokenize(item.document).ids) for item in sample]
     values = [len(tokenizer.ids(value)) for item in sample for label in item.labels.values() for value in label.values]
-    query = min(recipe.query_tokens, pretrained.positions // 2 - 2)
-    room = pretrained.positions - 2 - (query if recipe.reader == "pair" else 0)
+    limit = positions(pretrained.encoder.config)
+    query = min(recipe.query_tokens, limit // 2 - 2)
+    room = limit - 2 - (query if recipe.reader == "pair" else 0)
     window = min(int(np.clip(np.percentile(texts, 99.5), *_WINDOW_LIMITS)), room)
     config = ModelConfig(
         reader=recipe.reader,
@@ -44,6 +47,8 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
     )
     several = {name for item in dataset.train for name, label in item.labels.items() if len(label.values) > 1}
     profile = CatalogueProfile(
+        columns=dataset.columns,
+        commonest=commonest_values(item.product for item in dataset.own),
         fields=dataset.fields,
         categories=dataset.schema.categories,
         separators=dataset.separators,
@@ -52,13 +57,14 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
         negatable=negatable_attributes(dataset.train),
         name_similarity=name_similarity(attributes, dataset.knowledge, pretrained),
     )
-    return Assets(config, profile, tokenizer, dataset.knowledge, dataset.schema)
+    texts = TrainedTexts.of(item.document for item in dataset.own)
+    return Assets(config, profile, tokenizer, dataset.knowledge, dataset.schema, trained_texts=texts)
 
 
 def question_assets(
     words: Any, config: Any, question_tokens: int = QUESTION_TOKENS, syntax: Syntax | None = None
 ) -> Assets:
-    """It reads as Hugging Face's models do, so that either can continue from the other."""
+    """The inputs are laid out as in Hugging Face's QA models, so that training can continue from one of those."""
     cls, sep, pad, unk = special_ids(words)
     special = SpecialTokens(cls, sep, pad, unk, seen=sep, unseen=sep)
     form = _pair_template(words)

@@ -17,6 +17,7 @@ __all__ = ["Layout", "Long", "Native", "Questions", "Wide", "find_layout"]
 def find_layout(table: Table, choice: ColumnChoice) -> Layout:
     if is_review_header(table.columns):
         raise DataError("This is a review file. Give the file of products here, and this one after --review.")
+    choice = choice.for_columns(table.columns)
     if table.is_nested and "attributes" in table.columns:
         return Native(table, choice)
     for layout in (Shopify, WooCommerce, Long):
