@@ -36,13 +36,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
     add("--values", metavar="FILE", help="more known values of the attributes")
+    add("--encoding", metavar="NAME", help="of the --values file, if it is not Unicode")
     add("--span-score", choices=get_args(SpanScore), help="default: dt, if the model has an inside logit")
     add("--no-answer", choices=get_args(NoAnswer), help="the rule for it (default: the one that the model learned)")
     return shell.run(parser, _export, argv)
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    values = read_values(arguments.values) if arguments.values else {}
+    values = read_values(arguments.values, arguments.encoding) if arguments.values else {}
     rules, path = Rules(arguments.span_score, arguments.no_answer), Path(arguments.source)
     if (path / MANIFEST).exists():
         export_with_report(path, arguments.out, values, rules)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from runtime.errors import AveError, DataError, DeviceError, InputError, ModelError
 from runtime.span import Span
-from runtime.value import Value
+from runtime.value import Value, to_json
 
 if TYPE_CHECKING:
     from runtime.extractor import Extractor
@@ -19,7 +19,8 @@ else:
         return Extractor
 
 
-__all__ = ["AveError", "DataError", "DeviceError", "Extractor", "InputError", "ModelError", "Span", "Value"]
+__all__ = ["AveError", "DataError", "DeviceError", "Extractor", "InputError", "ModelError", "Span", "Value", "to_json"]
+__version__ = "0.1.0"
 
 # ONNX Runtime reads this once, when it is first imported, whoever imports it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -1,8 +1,8 @@
 """The public face of the runtime."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 from runtime.errors import InputError
 from runtime.model.sessions import Device
@@ -12,18 +12,22 @@ from runtime.pipeline.jobs import (
     EXTRACT_ALL,
     FILL,
     Attributes,
+    Job,
     JobMaker,
     Known,
     Result,
     answer_task,
     check_iterable,
 )
+from runtime.series import listed, refuse_frame
 from runtime.span import Span
 from runtime.text.document import Text
 from runtime.value import Value
 
+_Frame = TypeVar("_Frame")
 _First = TypeVar("_First")
 _Second = TypeVar("_Second")
+_SHOWN = 5
 
 
 class Extractor:
@@ -32,6 +36,11 @@ class Extractor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._schema = engine.assets.schema
+
+    def __repr__(self) -> str:
+        names, categories = self._schema.attributes, len(self._schema.categories)
+        shown = ", ".join(map(repr, names[:_SHOWN])) + (f" and {len(names) - _SHOWN:,} more" * (len(names) > _SHOWN))
+        return f"<Extractor on {self.device}; attributes: {shown or 'none'}; categories: {categories:,}>"
 
     @classmethod
     def load(cls, path: str | PathLike[str], device: str = "auto", threads: int | None = None) -> Self:
@@ -86,8 +95,27 @@ class Extractor:
         evidence_only: bool = False,
     ) -> Iterator[dict[str, Value | None]]:
         """`fill` for each text, lazily and in order."""
-        jobs = JobMaker(self._schema, min_confidence, evidence_only, fills=True).products(texts, attributes, categories)
+        jobs = _jobs(JobMaker(self._schema, min_confidence, evidence_only, fills=True), texts, attributes, categories)
         return (result.values for result in self._engine.stream(jobs, FILL))
+
+    def fill_table(
+        self,
+        frame: _Frame,
+        attributes: Attributes = None,
+        *,
+        min_confidence: float | None = None,
+        evidence_only: bool = False,
+        known_only: bool = False,
+        text_columns: Sequence[str] = (),
+        category_column: str | None = None,
+        attribute_columns: Mapping[str, str] | None = None,
+    ) -> _Frame:
+        """A copy of a pandas, polars or Arrow table with its blanks filled, as `ave-extract` fills a file's."""
+        # The one import from a layer above: tables are built on the engine, and this call is their public face.
+        from runtime.catalogue.frame_filling import fill_frame
+
+        limits, columns = (min_confidence, evidence_only, known_only), (text_columns, category_column, attribute_columns)
+        return cast(_Frame, fill_frame(self._engine, frame, attributes, *limits, *columns))
 
     def extract(
         self,
@@ -122,7 +150,7 @@ class Extractor:
         min_confidence: float = 0,
     ) -> Iterator[dict[str, Span | None]]:
         """`extract` for each text, lazily and in order. `categories` has one entry for each text."""
-        jobs = JobMaker(self._schema, min_confidence).products(texts, attributes, categories)
+        jobs = _jobs(JobMaker(self._schema, min_confidence), texts, attributes, categories)
         return map(Result.best, self._engine.stream(jobs, EXTRACT))
 
     def extract_all_many(
@@ -134,7 +162,7 @@ class Extractor:
         min_confidence: float = 0,
     ) -> Iterator[dict[str, list[Span]]]:
         """`extract_all` for each text, lazily and in order."""
-        jobs = JobMaker(self._schema, min_confidence).products(texts, attributes, categories)
+        jobs = _jobs(JobMaker(self._schema, min_confidence), texts, attributes, categories)
         return (result.spans for result in self._engine.stream(jobs, EXTRACT_ALL))
 
     def extract_each(
@@ -142,7 +170,7 @@ class Extractor:
     ) -> Iterator[dict[str, Span | None]]:
         """`extract` for each (text, attributes), lazily and in order."""
         maker = JobMaker(self._schema, min_confidence)
-        jobs = (maker.product(text, attributes) for text, attributes in map(_pair, requests))
+        jobs = (maker.product(text, attributes) for text, attributes in map(_pair, refuse_frame(requests, "requests")))
         return map(Result.best, self._engine.stream(jobs, EXTRACT))
 
     def answer(self, question: str, text: Text, *, min_confidence: float = 0) -> Span | None:
@@ -162,10 +190,17 @@ class Extractor:
         self, pairs: Iterable[tuple[str, Text]], k: int = 5, *, min_confidence: float = 0
     ) -> Iterator[list[Span]]:
         """`answer_top` for each (question, text), lazily and in order."""
-        check_iterable(pairs, "pairs")
+        check_iterable(refuse_frame(pairs, "pairs"), "pairs")
         maker = JobMaker(self._schema, min_confidence)
         results = self._engine.stream((maker.question(*_pair(pair)) for pair in pairs), answer_task(k))
         return (spans for result in results for spans in result.spans.values())
+
+
+def _jobs(
+    maker: JobMaker, texts: Iterable[Text], attributes: Attributes, categories: Iterable[str | None] | None
+) -> Iterator[Job]:
+    given = None if categories is None else listed(categories, "categories", None)
+    return maker.products(listed(texts, "texts", ""), attributes, given)
 
 
 def _pair(item: tuple[_First, _Second]) -> tuple[_First, _Second]:

@@ -1,8 +1,11 @@
 """What `fill` gives."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
+from runtime.errors import InputError
 from runtime.span import Span, span_as_dict
 
 Source: TypeAlias = Literal["copied", "converted", "inferred"]
@@ -36,3 +39,16 @@ def as_dict(answer: Span | Value) -> dict[str, Any]:
         return span_as_dict(answer)
     fields = {name: getattr(answer, name) for name in Value.__slots__}
     return fields | {"evidence": answer.evidence and span_as_dict(answer.evidence)}
+
+
+def to_json(results: object, *, indent: int | None = None) -> str:
+    """Any result as JSON: a `Span`, a `Value`, the dicts and lists that hold them, or a stream of those."""
+    return json.dumps(results, ensure_ascii=False, indent=indent, default=_plain)
+
+
+def _plain(item: object) -> object:
+    if isinstance(item, Span | Value):
+        return as_dict(item)
+    if isinstance(item, Iterator):
+        return list(item)
+    raise InputError(f"to_json takes an extractor's results, not {item!r:.60}.")

@@ -27,7 +27,7 @@ from train.recipe import PRESETS, Recipe, make_recipe
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="ave-train", description="Learn from labelled products, or from questions.")
     add = parser.add_argument
-    add("data", metavar="DATA", help="labelled products or questions, or - for standard input")
+    add("data", nargs="+", metavar="DATA", help="files or folders of products or questions, or - for standard input")
     add("--out", type=Path, metavar="CHECKPOINT", help="the folder to write; run again to resume after a kill")
     add("--check", action="store_true", help="say what is in the data, and stop")
     add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
@@ -69,7 +69,7 @@ def _train(arguments: argparse.Namespace) -> None:
             raise DataError("One of DATA and --dev holds questions, and the other products.")
     dataset: Dataset | QuestionSet
     if catalogue.questions is None:
-        listed = read_values(arguments.values) if arguments.values else {}
+        listed = read_values(arguments.values, arguments.encoding) if arguments.values else {}
         dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed, listed)
         summary = summarise(dataset)
     else:

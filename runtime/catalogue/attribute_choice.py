@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from runtime.catalogue.names import plain
+from runtime.catalogue.names import plain, words_of
 from runtime.catalogue.product import Product
 from runtime.text.document import named_fields, read_document
 from runtime.values.alignment import find_mentions
@@ -46,7 +46,7 @@ def reasons_to_leave(products: Sequence[Product], keep: Collection[str], *, are_
 
 def _reason(attribute: str, sample: Sequence[Product], are_columns: bool) -> str | None:
     for reason, pattern in _BY_NAME.items():
-        if pattern.fullmatch(plain(attribute)):
+        if pattern.fullmatch(plain(attribute)) or pattern.fullmatch(words_of(attribute)):
             return reason
     for reason, pattern in _BY_CONTENT.items():
         if sum(bool(pattern.fullmatch(it.labels[attribute].values[0])) for it in sample) > _MAX_SHARE * len(sample):

@@ -1,12 +1,15 @@
 """Finding a table's text and category columns by their usual names."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from runtime.catalogue.formats.header import HeaderMatch
 from runtime.catalogue.formats.table import Hints
-from runtime.catalogue.names import plain
-from runtime.errors import DataError
+from runtime.catalogue.names import plain, words_of
+from runtime.errors import DataError, InputError
+from runtime.pipeline.jobs import check_iterable
+from runtime.schema import checked_name
 
 _TITLES = frozenset(
     [
@@ -21,6 +24,8 @@ _TITLES = frozenset(
         "input title",
     ]
 )
+# These count where no column has one of the names above.
+_OTHER_TITLE = re.compile(r"(product|item|article|listing|post|display) ?((display|full|long) ?)?(name|title)")
 _DESCRIPTIONS = frozenset(
     [
         *("description", "short description", "long description", "product description", "item description"),
@@ -54,11 +59,12 @@ class ColumnChoice:
 
     def _match_header(self, cells: Sequence[str]) -> HeaderMatch:
         """A header has the name of a text column, and any other usual name makes it sure."""
-        names = set(map(plain, cells))
-        texts = names & (set(map(plain, self.text)) or _TEXTS)
+        names = {*map(plain, cells)}
+        usual = {*map(plain, named(cells, _TEXTS)), *filter(_OTHER_TITLE.fullmatch, names)}
+        texts = names & set(map(plain, self.text)) if self.text else usual
         if not texts:
             return HeaderMatch.NONE
-        if self.text or len(names & {*_TEXTS, *_OTHER_USUAL_NAMES, *map(plain, [*self.attributes, *self.mapped])}) > 1:
+        if self.text or len(names & {*usual, *_OTHER_USUAL_NAMES, *map(plain, [*self.attributes, *self.mapped])}) > 1:
             return HeaderMatch.SURE
         return HeaderMatch.COMMON_WORD if texts <= _COMMON_WORDS else HeaderMatch.ONE_NAME
 
@@ -67,6 +73,7 @@ class ColumnChoice:
             return [require(columns, name, "--text-column NAME") for name in self.text]
         titles, descriptions = (self._free(columns, names) for names in (_TITLES, _DESCRIPTIONS))
         titles = titles or named(columns, _TITLES - {"product", "name"})
+        titles = titles or self._free(columns, set(filter(_OTHER_TITLE.fullmatch, map(plain, columns))))
         if len(titles) > 1:
             raise DataError(
                 f"The title could be {' or '.join(map(repr, titles))}. {_advice(columns, '--text-column NAME')}"
@@ -90,9 +97,31 @@ class ColumnChoice:
         return named(columns, set(names) - {plain(attribute) for attribute in [*self.attributes, *self.mapped]})
 
 
+def choose_columns(
+    text_columns: Sequence[str] = (),
+    category_column: str | None = None,
+    attribute_columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> ColumnChoice:
+    """The choice that a Python caller's arguments make. `attribute_columns` has each attribute's column."""
+    if not isinstance(attribute_columns, Mapping | None):
+        raise InputError(f"attribute_columns must map attributes to their columns, not {attribute_columns!r:.60}.")
+    mapped = {checked_name(column): checked_name(name) for name, column in (attribute_columns or {}).items()}
+    category = category_column if category_column in (None, "") else checked_name(category_column or "")
+    return ColumnChoice(checked_names(text_columns, "text_columns") or (), category, (), encoding, sheet, mapped)
+
+
+def checked_names(names: Iterable[str] | None, argument: str) -> list[str] | None:
+    if names is None:
+        return None
+    check_iterable(names, argument)
+    return list(map(checked_name, names))
+
+
 def named(columns: Sequence[str], names: Collection[str]) -> list[str]:
-    """The columns whose plain name is one of `names`."""
-    return [column for column in columns if plain(column) in names]
+    """The columns whose plain name is one of `names`. "productName" is "product name"."""
+    return [column for column in columns if plain(column) in names or words_of(column) in names]
 
 
 def require(columns: Sequence[str], name: str, option: str) -> str:

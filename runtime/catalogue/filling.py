@@ -38,8 +38,11 @@ class Filling:
         """Every row's request with its result, in order."""
         ours, theirs = tee(map(self._requests, rows))
         for result, request in zip(self._run(request.job for request in theirs), ours, strict=True):
+            result = self._requests.checked(request, result)
             self.counts.rows += 1
-            self.counts.asked.update(iter(request.job.names))
+            unlikely = {name for name in self._requests.also_asked(request) if not result.values.get(name)}
+            unlikely -= {it.name for it in result.held_back}
+            self.counts.asked.update(name for name in request.job.names if name not in unlikely)
             written = [(name, value.source) for name, value in result.cells().items() if value]
             self.counts.written.update(name for name, _ in written)
             self.counts.inferred.update(name for name, source in written if source == "inferred")

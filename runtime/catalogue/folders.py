@@ -3,9 +3,10 @@
 from itertools import permutations
 from pathlib import Path
 
+from runtime.catalogue.formats import unpacked_name
 from runtime.errors import InputError
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq", ".jsonl", ".ndjson", ".json")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq", ".jsonl", ".ndjson", ".json", ".xml")
 # Hidden files, Excel's locks, and what Spark and Delta keep beside the data.
 _NOT_DATA = (".", "~$", "_")
 
@@ -14,10 +15,22 @@ def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
     """The tables in a folder and below it, and what else is there, relative to it."""
     paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_symlink() or not path.is_dir())
     visible = [path for path in paths if not any(part.startswith(_NOT_DATA) for part in path.parts)]
-    tables = [path for path in visible if path.suffix.lower() in _SUFFIXES and (folder / path).is_file()]
+    tables = [path for path in visible if _is_table(path) and (folder / path).is_file()]
     if not tables:
         raise InputError(f"The folder {folder} has no file that ends in {', '.join(_SUFFIXES)}.")
     return tables, sorted(set(visible) - set(tables))
+
+
+def _is_table(path: Path) -> bool:
+    return unpacked_name(path).suffix.lower() in _SUFFIXES
+
+
+def output_names(folder: Path, tables: list[Path]) -> list[Path]:
+    """What each table's results are called. They are not compressed."""
+    for path in tables:
+        if path != unpacked_name(path) and unpacked_name(path) in tables:
+            raise InputError(f"{folder / path} and {folder / unpacked_name(path)} would have one output. Remove one.")
+    return list(map(unpacked_name, tables))
 
 
 def check_folders(source: Path, *outputs: Path | None) -> None:

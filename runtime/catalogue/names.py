@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
@@ -26,6 +27,7 @@ _AMERICAN_SPELLINGS = [
 ]
 _PLURAL = re.compile(r"(?<=\w\w[^\Ws])s\b")
 _MAX_NOTED = 20
+_MAX_CODE = 60
 
 
 def plain(name: str) -> str:
@@ -33,11 +35,28 @@ def plain(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", name.casefold())) or name
 
 
+def words_of(name: str) -> str:
+    """`plain`, with "listPrice" as two words."""
+    return plain(_CAMEL_CASE.sub(" ", name))
+
+
+@lru_cache(4096)
+def as_code(name: str) -> str:
+    """A name as shops write their keys: "Größe (EU)" is "grosse_eu". Other scripts give a checksum."""
+    words = words_of(_unaccented(name)).split()
+    if all(word.isascii() and word.isalnum() for word in words) and re.match("[a-z]", code := "_".join(words)):
+        return code[:_MAX_CODE]
+    return f"attribute_{zlib.crc32(fold_name(name).encode(errors='replace')):08x}"
+
+
+def _unaccented(name: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+
+
 @lru_cache(4096)
 def name_key(name: str) -> str:
     """The form that the spellings of one name share."""
-    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
-    key = _AFFIXES.sub("", plain(_CAMEL_CASE.sub(" ", unaccented)))
+    key = _AFFIXES.sub("", words_of(_unaccented(name)))
     for british, american in _AMERICAN_SPELLINGS:
         key = british.sub(american, key)
     return _PLURAL.sub("", key).replace(" ", "")
@@ -59,6 +78,10 @@ class AttributeNames:
         if plain(attribute) != plain(name) and len(self._renamed) < _MAX_NOTED:
             self._renamed[name] = attribute
         return attribute
+
+    def knows(self, name: str) -> bool:
+        """Whether the name stands for a known attribute."""
+        return fold_name(self._find(name)) in self._known
 
     def key(self, name: str) -> str:
         """What the names of one attribute share. Two known attributes stay apart, however alike their names."""

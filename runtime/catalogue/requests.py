@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
+from runtime.catalogue.refusals import apply_refusals, without_guesses
 from runtime.errors import AveError, DataError, InputError
-from runtime.pipeline.jobs import Constraints, Job, answer_task
+from runtime.pipeline.jobs import Constraints, Job, Result, answer_task
 from runtime.schema import Schema, fold_name
 from runtime.values.labels import Label
 
@@ -68,6 +69,22 @@ class Requests:
         except AveError as error:
             return Request(row, problem=str(error))
 
+    def checked(self, request: Request, result: Result) -> Result:
+        """The result, less what the row's cells cannot take."""
+        if not self._policy.fills_cells or not request.job.names:
+            return result
+        if also_asked := self.also_asked(request):
+            result = without_guesses(result, request.job, also_asked)
+        return apply_refusals(result, self._layout, request.row)
+
+    def also_asked(self, request: Request) -> list[str]:
+        """The attributes that are asked only on the layout's word, since the row's category lacks them."""
+        if request.job.category not in self._schema.categories:
+            return []
+        usual = self._schema.attributes_of(request.job.category)
+        others = (name for name, own in request.job.names.items() if own not in usual and own in self._schema)
+        return self._layout.also_asked(list(others))
+
     def _constraints(self, row: Row, asked: dict[str, str]) -> Constraints:
         policy = self._policy
         allowed = {name: it for name in asked if policy.fills_cells and (it := self._layout.allowed(row, name))}
@@ -96,6 +113,8 @@ class Requests:
             wanted = [name for name in named if wanted is None or fold_name(name) in map(fold_name, wanted)]
         category = self._category(row)
         allowed = self._schema.attributes_of(category if category in self._schema.categories else None)
+        if self._policy.fills_cells and (more := self._layout.also_asked(self._schema.attributes)):
+            allowed = tuple(dict.fromkeys([*allowed, *more]))
         if wanted is None:
             return allowed
         for name in wanted:

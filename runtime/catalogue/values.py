@@ -1,15 +1,16 @@
 """A file of known values and their aliases."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from runtime.catalogue.columns import named
-from runtime.catalogue.formats import open_table
+from runtime.catalogue.formats import plain_file, read_table
 from runtime.catalogue.formats.header import HeaderMatch
+from runtime.catalogue.formats.json_lines import from_json
 from runtime.catalogue.formats.table import Hints, Table, as_text, is_blank
+from runtime.catalogue.formats.text_files import choose_encoding, is_unicode
 from runtime.catalogue.layouts.long import ATTRIBUTE_COLUMNS, VALUE_COLUMNS, Long
 from runtime.catalogue.nulls import is_null_marker
 from runtime.errors import DataError
@@ -18,22 +19,30 @@ Values = dict[str, dict[str, list[str]]]
 """Attribute to value to aliases."""
 
 
-def read_values(source: str | Path) -> Values:
-    """Read one of: a JSON object of lists; a table of attribute, value and alias; a column for each attribute."""
-    values: Values = defaultdict(lambda: defaultdict(list))
-    if Path(source).suffix.lower() == ".json":
-        try:
-            _add_object(values, json.loads(Path(source).read_bytes()))
-        except (ValueError, RecursionError) as error:
-            raise DataError(f"{source}: {error}") from error
-    else:
-        with open_table(
-            source, Hints(lambda cells: HeaderMatch.SURE if Long.fits(cells) else HeaderMatch.NONE)
-        ) as table:
-            _add_table(values, table)
+def read_values(source: str | Path, encoding: str | None = None) -> Values:
+    """Read one of: a JSON object of lists; a table of attribute, value and alias; a column for each attribute.
+
+    `encoding` is for a file that is not Unicode, since a catalogue and its values need not come from one program.
+    """
+    with plain_file(source) as path:
+        values = _read(path, None if encoding is None or is_unicode(path) else encoding)
     if not values:
         raise DataError(f"{source} has no values.")
     return {attribute: dict(listed) for attribute, listed in values.items()}
+
+
+def _read(path: Path, encoding: str | None) -> Values:
+    values: Values = defaultdict(lambda: defaultdict(list))
+    if path.suffix.lower() == ".json":
+        text = path.read_text(choose_encoding(path, encoding))
+        try:
+            _add_object(values, from_json(text))
+        except (ValueError, RecursionError) as error:
+            raise DataError(str(error)) from error
+    else:
+        hints = Hints(lambda cells: HeaderMatch.SURE if Long.fits(cells) else HeaderMatch.NONE, encoding)
+        _add_table(values, read_table(path, hints))
+    return values
 
 
 def _add_table(values: Values, table: Table) -> None:

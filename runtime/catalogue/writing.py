@@ -9,8 +9,9 @@ from typing import Any, BinaryIO
 from runtime.catalogue.filling import Filling
 from runtime.catalogue.formats import format_for
 from runtime.catalogue.formats.delimited import Delimited, defuse
+from runtime.catalogue.formats.feed import Feed
 from runtime.catalogue.formats.json_lines import line_with
-from runtime.catalogue.formats.table import Row, Table, is_blank
+from runtime.catalogue.formats.table import Changes, Row, Table, is_blank
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.layouts.base import Filled
 from runtime.catalogue.layouts.wide import EXTRACTED, FILLED, PREDICTIONS
@@ -65,23 +66,32 @@ class Writer:
                 added.append({name: value and as_dict(value) for name, value in result.values.items()})
             out.write(line_with(request.row, table, {} if request.problem else dict(zip(keys, added, strict=False))))
 
-    def write_table(self, rows: Iterable[Row], out: Path) -> None:
+    def write_table(self, rows: Iterable[Row], out: Path, *, changed_only: bool = False) -> None:
         """The table with its blanks filled. It is read twice, since only the whole run tells the new columns."""
         table, store = self._layout.table, self._store
-        columns = dict.fromkeys(table.columns)
-        for (row, job, _), result in self._results(rows):
-            columns.update(dict.fromkeys(row.cells))
-            values = {name: self._filled(job.names[name], it) if it else None for name, it in result.cells().items()}
-            cells = self._layout.place(row, values)
-            old = (row.cells.get(column) for column in cells)
-            self._filling.counts.replaced_nulls.update(str(cell) for cell in old if not is_blank(cell))
-            store.set_cells(row.number, cells)
-        if table.copies_to(out.suffix.lower()):
+        if format_for(out) is Feed and not isinstance(table, Feed):
+            raise DataError("XML is written only for a feed that was read from XML. Choose another suffix.")
+        columns = self.place(rows)
+        if changed_only:
+            write_changed(self._layout, store, out)
+        elif table.copies_to(out.suffix.lower()):
             table.copy(out, self._layout.added_columns(), store)
         else:
             columns.update(dict.fromkeys(self._layout.added_columns()))
             filled = ({**row.cells, **_as_text_in(out, store(row.number))} for row in table.rows())
             format_for(out).write(out, list(columns), filled, table)
+
+    def place(self, rows: Iterable[Row]) -> dict[str, None]:
+        """Put the cells to set in the store, and give every column that the rows have."""
+        layout, columns = self._layout, dict.fromkeys(self._layout.table.columns)
+        for (row, job, *_), result in self._results(rows):
+            columns.update(dict.fromkeys(row.cells))
+            values = {name: self._filled(job.names[name], it) if it else None for name, it in result.cells().items()}
+            cells = layout.place(row, values)
+            old = (row.cells.get(column) for column in cells if is_blank(layout.cell(row, column)))
+            self._filling.counts.replaced_nulls.update(str(cell) for cell in old if not is_blank(cell))
+            self._store.set_cells(row.number, cells)
+        return columns
 
     def write_review(self, out: Path) -> None:
         lines = (_as_text_in(out, answer) for answer in self._store.answers())
@@ -99,6 +109,22 @@ class Writer:
                 for attribute, value, status in [*written, *result.held_back]:
                     self._store.add_answer(request.row.number, request.job.text, attribute, value, status)
             yield request, result
+
+
+def write_changed(layout: Layout, changes: Changes, out: Path) -> None:
+    """Write only the changed products, with only the columns that the layout's importer needs."""
+    columns, rows = layout.changed_only(_TextChanges(changes, out))
+    format_for(out).write(out, columns, ({name: row.get(name) for name in columns} for row in rows), layout.table)
+
+
+class _TextChanges:
+    def __init__(self, changes: Changes, out: Path) -> None:
+        self.columns = changes.columns
+        self._changes = changes
+        self._out = out
+
+    def __call__(self, number: int) -> Mapping[str, str]:
+        return _as_text_in(self._out, self._changes(number))
 
 
 def _has_own(table: Table, key: str) -> bool:

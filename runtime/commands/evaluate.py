@@ -58,7 +58,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     shell.check_apart(arguments.data, arguments.values, report=arguments.report)
     engine = Engine.load(arguments.model, arguments.device, arguments.threads)
     other = arguments.against and Engine.load(arguments.against, arguments.device, arguments.threads)
-    values = read_values(arguments.values) if arguments.values else {}
+    values = read_values(arguments.values, arguments.encoding) if arguments.values else {}
     choice = shell.column_choice(arguments, [*engine.assets.schema.attributes, *values])
     catalogue = read_catalogue(arguments.data, choice, arguments.attributes)
     say("\n".join(catalogue.notes))

@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 from tqdm import tqdm
 
 from runtime.catalogue.filling import Counts, Filling
-from runtime.catalogue.folders import check_folders, list_folder
+from runtime.catalogue.folders import check_folders, list_folder, output_names
 from runtime.catalogue.formats import format_for, import_reader, open_table, writes_json_lines
 from runtime.catalogue.layouts import find_layout
 from runtime.catalogue.requests import Policy, Requests
@@ -21,7 +21,7 @@ from runtime.catalogue.values import read_values
 from runtime.catalogue.writing import Writer, whole_file
 from runtime.commands import shell
 from runtime.commands.shell import say
-from runtime.errors import DataError
+from runtime.errors import DataError, InputError
 from runtime.model.assets import Assets
 from runtime.model.folder import Folder
 from runtime.pipeline.jobs import Job, Result, Task
@@ -52,10 +52,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     add(
         "input",
         metavar="INPUT",
-        help="CSV, TSV, xlsx, Parquet, JSON or JSON Lines; a folder of such; or - for standard input",
+        help="CSV, TSV, xlsx, Parquet, JSON, JSON Lines or an XML feed; a folder of such; or - for standard input",
     )
     add("--out", type=Path, metavar="FILE", help="its suffix is the format (default: JSON Lines on standard output)")
     add("--review", type=Path, metavar="FILE", help="each answer with its evidence, the least sure first")
+    add("--changed-only", action="store_true", help="write just the changed products and what their importer needs")
     add("--attributes", type=shell.names, metavar="A,B", help="look for these only")
     add("--known-only", action="store_true", help="write known values only; new ones go to the review")
     add("--evidence-only", action="store_true", help="write no inferred values; they go to the review")
@@ -94,7 +95,8 @@ def _files(arguments: argparse.Namespace) -> list[_File]:
         names, others = list_folder(folder)
         if others:
             say(f"Left out {len(others):,} that are not tables by their names, such as {folder / others[0]}.")
-        files = [_File(str(folder / name), out and out / name, review and review / name) for name in names]
+        pairs = zip(names, output_names(folder, names), strict=True)
+        files = [_File(str(folder / name), out and out / new, review and review / new) for name, new in pairs]
     else:
         files = [_File(arguments.input, out, review)]
     for file in files:
@@ -102,6 +104,8 @@ def _files(arguments: argparse.Namespace) -> list[_File]:
         import_reader(Path(file.source))
         for path in filter(None, (file.out, file.review)):
             format_for(path)
+        if arguments.changed_only and not file.is_table:
+            raise InputError("--changed-only needs a table as --out, such as changes.csv. JSON Lines has every row.")
     return [file for file in files if not (arguments.skip_existing and file.out and file.out.exists())]
 
 
@@ -132,7 +136,7 @@ def _on_ray(arguments: argparse.Namespace, files: list[_File], stack: ExitStack)
     from runtime.cluster.connecting import connection
     from runtime.cluster.files import ClusterRun, JobSource
 
-    values = read_values(arguments.values) if arguments.values else {}
+    values = read_values(arguments.values, arguments.encoding) if arguments.values else {}
     assets = Folder.open(arguments.model, "model folder").assets().with_values(values)
     # Ray prints its news of dead workers to standard output, among the results.
     stack.enter_context(redirect_stdout(sys.stderr))
@@ -185,7 +189,7 @@ def _extract_file(
         total = sum(1 for _ in table.rows()) if shows_progress else None
         rows = stack.enter_context(tqdm(table.rows(), total=total, unit=" rows", disable=not shows_progress))
         if as_table and out:
-            writer.write_table(rows, out)
+            writer.write_table(rows, out, changed_only=arguments.changed_only)
         else:
             sink = stack.enter_context(out.open("wb")) if out else stdout
             writer.write_predictions(rows, sink, bool(arguments.top_k))
@@ -193,6 +197,8 @@ def _extract_file(
             writer.write_review(review)
     stdout.flush()
     say("\n".join([*layout.names.notes(), _summary(filling.counts, as_table, by_attribute=not of_folder)]))
+    if as_table and (notes := layout.import_notes()):
+        say("\n".join(notes))
     return filling.counts
 
 

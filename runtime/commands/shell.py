@@ -98,7 +98,7 @@ def add_confidence_option(parser: argparse.ArgumentParser) -> None:
 
 def load_engine(arguments: argparse.Namespace) -> Engine:
     engine = Engine.load(arguments.model, arguments.device, arguments.threads)
-    return engine.with_values(read_values(arguments.values)) if arguments.values else engine
+    return engine.with_values(read_values(arguments.values, arguments.encoding)) if arguments.values else engine
 
 
 def check_apart(*inputs: str | None, **outputs: Path | None) -> None:

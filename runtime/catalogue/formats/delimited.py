@@ -45,7 +45,9 @@ class Delimited(Grid):
         self.delimiter = max(headers, key=lambda sign: len(cells[sign][headers[sign]]))
         self._skipped = headers[self.delimiter] + 1
         header = starts[self.delimiter][self._skipped - 1]
-        self._set_header(header.cells)
+        below = [it for it in starts[self.delimiter][self._skipped :] if filled_width(it.cells)]
+        self._unnamed = int(_has_row_names(header, below, self.delimiter, hints))
+        self._set_header([""] * self._unnamed + header.cells)
         # Some programs end every row but the header with a delimiter.
         body = [row for row in cells[self.delimiter][self._skipped :] if filled_width(row)]
         self._max_cells = max(len(self.columns), min(map(len, body)) if len(body) > 1 else 0)
@@ -53,6 +55,9 @@ class Delimited(Grid):
         self._writer = csv.writer(
             _Echo(), delimiter=self.delimiter, quoting=csv.QUOTE_ALL if quotes_all else csv.QUOTE_MINIMAL
         )
+
+    def origin(self) -> str:
+        return super().origin() + " Each row begins with a row name, as R writes them." * self._unnamed
 
     def rows(self) -> Iterator[Row]:
         for number, record in islice(enumerate(self._records(self.delimiter), 1), self._skipped, None):
@@ -70,7 +75,9 @@ class Delimited(Grid):
         with open_copy(out, self.path, self.encoding) as file:
             for number, record in enumerate(self._records(self.delimiter), 1):
                 new = {name: name for name in added} if number == self._skipped else changes(number)
-                if new or (added and number > self._skipped and (row := self._row(number, record)) and not row.problem):
+                if new and number == self._skipped:
+                    file.write(self._changed(record, width - self._unnamed, {positions[it] - self._unnamed: it for it in new}))
+                elif new or (added and number > self._skipped and (row := self._row(number, record)) and not row.problem):
                     file.write(self._changed(record, width, {positions[name]: new[name] for name in new}))
                 else:
                     file.write(record.raw)
@@ -94,7 +101,8 @@ class Delimited(Grid):
     @staticmethod
     def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
         own = like if isinstance(like, Delimited) else None
-        delimiter = "\t" if out.suffix.lower() == ".tsv" else ";" if own and own.delimiter == ";" else ","
+        is_tabbed = out.suffix.lower() == ".tsv" or (out.suffix.lower() == ".txt" and own and own.delimiter == "\t")
+        delimiter = "\t" if is_tabbed else ";" if own and own.delimiter == ";" else ","
         # Excel reads UTF-8 only after a byte order mark.
         from_spreadsheet = like is not None and (".xlsx" in like.suffixes or like.encoding != "utf-8")
         with open_text(out, "utf-8-sig" if from_spreadsheet else "utf-8", "w") as file:
@@ -155,6 +163,27 @@ class Delimited(Grid):
 class _Echo:
     def write(self, line: str) -> str:
         return line
+
+
+def _has_row_names(header: Record, rows: list[Record], delimiter: str, hints: Hints) -> bool:
+    """R's `write.table` begins each row with its name, and gives that column no cell in the header."""
+    names = [row.cells[0] for row in rows]
+    if not rows or len(set(names)) < len(rows) or any(len(row.cells) != len(header.cells) + 1 for row in rows):
+        return False
+    is_quoted = all(it.raw.startswith('"') and not it.raw.rstrip("\r\n").endswith(delimiter) for it in [header, *rows])
+    is_counted = names == [str(number) for number in range(1, len(rows) + 1)]
+    is_numbered = is_counted or (is_quoted and all(map(str.isdecimal, names)))
+    # The other reading is that every row ends in a spare delimiter, which leaves its last cell empty.
+    if any(row.cells[-1].strip() for row in rows):
+        return is_numbered or (is_quoted and len(rows) > 1 and all(row.cells[-1].strip() for row in rows))
+    if is_numbered and hints.match_header(header.cells[:1]):
+        return True
+    if is_numbered and is_quoted:
+        raise DataError(
+            "Every row has one cell more than the header, and it may be the first or the last. If the rows begin "
+            "with R's row names, write the file with row.names = FALSE. Otherwise add a name at the header's end."
+        )
+    return False
 
 
 def _has_leading_space(cells: list[str]) -> bool:

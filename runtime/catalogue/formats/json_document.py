@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from runtime.catalogue.formats.json_lines import MAX_DEPTH, is_too_deep, to_json
+from runtime.catalogue.formats.json_lines import MAX_DEPTH, from_json, is_too_deep, to_json
 from runtime.catalogue.formats.table import Changes, Hints, Row, Table
 from runtime.errors import DataError
 
@@ -42,7 +42,8 @@ class JsonDocument(Table):
         super().__init__(path, hints)
         content = path.read_bytes()
         try:
-            self._document = json.loads(content.decode(hints.encoding) if hints.encoding else content)
+            text = content.decode(hints.encoding or json.detect_encoding(content), "surrogatepass")
+            self._document = from_json(text.removeprefix("\ufeff"))
             if is_too_deep(self._document):
                 raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
             self._objects = self._document["data"] if isinstance(self._document, dict) else self._document

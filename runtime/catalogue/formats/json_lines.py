@@ -1,7 +1,10 @@
 """JSON Lines: one object on each line."""
 
 import json
+import re
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,18 @@ from runtime.errors import DataError
 
 # Python's own limit depends on the depth of the call, so a row that was read could fail to be written.
 MAX_DEPTH = 100
+_MARK = secrets.token_hex(16)
+_MARKED_NUMBER = re.compile(f'"{_MARK}([^"]+)"')
+
+
+class Number(Decimal):
+    """A number that a float would write differently, such as 19.90 or one of twenty digits."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
 
 
 class JsonLines(Table):
@@ -35,7 +50,7 @@ class JsonLines(Table):
 
     def _row(self, number: int, line: str) -> Row:
         try:
-            cells = json.loads(line)
+            cells = from_json(line)
             problem = encoding_problem(line, self.encoding) if isinstance(cells, dict) else "it is not a JSON object"
             if line.count("[") + line.count("{") > MAX_DEPTH and is_too_deep(cells):
                 cells, problem = None, f"it is nested more than {MAX_DEPTH} deep"
@@ -58,9 +73,25 @@ def is_too_deep(value: Any) -> bool:
     return True
 
 
+def _read_float(text: str) -> float | Number:
+    try:
+        return number if repr(number := float(text)) == text else Number(text)
+    except ArithmeticError as error:
+        raise ValueError(f"the number {text:.40} is out of range") from error
+
+
+from_json = json.JSONDecoder(parse_float=_read_float).decode
+
+
 def to_json(value: Any, indent: int | None = None) -> bytes:
+    # `json` can write a `Number` only as a string, so that string gets a mark by which its quotes are taken off.
+    text = json.dumps(value, ensure_ascii=False, default=_spell, indent=indent)
     # A lone surrogate has no UTF-8, and its backslash escape is the JSON for it.
-    return json.dumps(value, ensure_ascii=False, default=str, indent=indent).encode(errors="backslashreplace")
+    return _MARKED_NUMBER.sub(r"\1", text).encode(errors="backslashreplace")
+
+
+def _spell(value: Any) -> str:
+    return f"{_MARK}{value!s}" if isinstance(value, Number) else str(value)
 
 
 def line_with(row: Row, table: Table, added: Mapping[str, Any]) -> bytes:

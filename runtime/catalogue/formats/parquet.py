@@ -50,7 +50,7 @@ class Parquet(Table):
                 arrays = [*batch.columns, *[pyarrow.nulls(len(batch), pyarrow.string())] * len(added)]
                 for at, name in enumerate([*self.columns, *added]):
                     if name in changed:
-                        arrays[at] = _set_cells(arrays[at], [row.get(name) for row in new], schema[at].type)
+                        arrays[at] = set_cells(arrays[at], [row.get(name) for row in new])
                 writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
 
     @staticmethod
@@ -107,7 +107,9 @@ def _type_for_text(kind: Any) -> Any:
     return kind
 
 
-def _set_cells(column: Any, values: list[str | None], kind: Any) -> Any:
+def set_cells(column: Any, values: list[str | None]) -> Any:
+    """An Arrow array with these values in place of its own, wherever there is one."""
+    kind = _type_for_text(column.type)
     old = column.to_pylist() if _holds_text(column.type) else map(_storable, column.to_pylist())
     new = ([value] if value and _is_list(kind) else value for value in values)
     cells = [value or cell for cell, value in zip(old, new, strict=True)]

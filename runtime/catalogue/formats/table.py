@@ -78,6 +78,10 @@ class Table(ABC):
         """Whether text can be put in the column without changing its other cells."""
         return True
 
+    def refusal(self, column: str, value: str) -> str | None:
+        """Why a column that takes text cannot take this one."""
+        return None
+
     def can_hold(self, value: str) -> bool:
         """Whether the file's encoding has all of the value's characters."""
         return value.encode(self.encoding, "replace").decode(self.encoding) == value

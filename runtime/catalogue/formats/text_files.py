@@ -43,6 +43,14 @@ def choose_encoding(path: Path, given: str | None) -> str:
     return name
 
 
+def is_unicode(path: Path) -> bool:
+    try:
+        choose_encoding(path, None)
+    except (DataError, UnicodeError):
+        return False
+    return True
+
+
 def _starts_with(path: Path, mark: bytes) -> bool:
     with path.open("rb") as file:
         return file.read(len(mark)) == mark

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, time
+from decimal import Decimal
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -120,6 +121,8 @@ class Workbook(Grid):
         def cell(value: Any) -> Any:
             if value is None or isinstance(value, float | bool) or (isinstance(value, int) and abs(value) < 10**15):
                 return value
+            if isinstance(value, Decimal) and value == Decimal(f"{float(value):.15g}"):
+                return float(value)
             if isinstance(value, date | time) and getattr(value, "tzinfo", None) is None:
                 return value
             text = WriteOnlyCell(sheet, storable(as_text(value)))

@@ -3,7 +3,9 @@
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.table import Table
 from runtime.catalogue.layouts.base import Layout
+from runtime.catalogue.layouts.google import GoogleFeed
 from runtime.catalogue.layouts.long import Long
+from runtime.catalogue.layouts.magento import Magento
 from runtime.catalogue.layouts.questions import Questions
 from runtime.catalogue.layouts.shopify import Shopify
 from runtime.catalogue.layouts.wide import Native, Wide
@@ -15,7 +17,9 @@ __all__ = ["Layout", "Long", "Native", "Questions", "Wide", "find_layout"]
 def find_layout(table: Table, choice: ColumnChoice) -> Layout:
     if table.is_nested and "attributes" in table.columns:
         return Native(table, choice)
-    for layout in (Shopify, WooCommerce, Long):
-        if layout.fits(table.columns):
-            return layout(table, choice)
+    for shop in (Shopify, Magento, GoogleFeed, WooCommerce):
+        if shop.fits(table):
+            return shop(table, choice)
+    if Long.fits(table.columns):
+        return Long(table, choice)
     return (Questions if Questions.fits(table.columns, choice) else Wide)(table, choice)

@@ -3,12 +3,12 @@
 import html
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 from runtime.catalogue.columns import ColumnChoice, named
-from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
+from runtime.catalogue.formats.table import Changes, Row, Table, as_text, is_blank
 from runtime.catalogue.names import AttributeNames
 from runtime.catalogue.nulls import Nulls
 from runtime.catalogue.product import Product, text_id
@@ -110,12 +110,20 @@ class Layout(ABC):
         """Raise a DataError if a filled copy of the table would do harm."""
         return
 
+    def holds_product(self, row: Row) -> bool:
+        """Whether the row is one to learn from and to score."""
+        return True
+
     def is_writable(self, row: Row) -> bool:
         return True
 
     def asked(self, row: Row) -> Sequence[str] | None:
         """The attributes that the row itself names, if it does."""
         return None
+
+    def also_asked(self, attributes: Sequence[str]) -> list[str]:
+        """Of the attributes that the model's category lacks, those for which `allowed` is the judge instead."""
+        return []
 
     @abstractmethod
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
@@ -132,6 +140,11 @@ class Layout(ABC):
             return None
         return Allowed(values, "not in the cell's dropdown" if values else "the cell is merged")
 
+    def refusal(self, row: Row, attribute: str, value: str) -> str | None:
+        """Why the attribute's cell cannot take a value, by a rule that no list of values can state."""
+        column = self.column_for(attribute)
+        return None if column is None else self.table.refusal(column, value)
+
     def column_for(self, attribute: str) -> str | None:
         """The column that gets the attribute's values, if that is the same in every row."""
         return None
@@ -143,6 +156,29 @@ class Layout(ABC):
     def added_columns(self) -> list[str]:
         """The new columns that `place` has needed so far."""
         return []
+
+    def import_notes(self) -> list[str]:
+        """What the user must know or do before importing what `place` has given so far."""
+        return []
+
+    def changed_only(self, changes: Changes) -> tuple[list[str], Iterator[Mapping[str, Any]]]:
+        """The columns and rows of a table that makes these changes when it is imported, and no others."""
+        wanted = {*self._key_columns(changes), *self._import_columns(changes.columns), *changes.columns}
+        columns = [column for column in dict.fromkeys([*self.table.columns, *self.added_columns()]) if column in wanted]
+        return columns, (self._import_cells(row, new) for row in self.table.rows() if (new := changes(row.number)))
+
+    def _key_columns(self, changes: Changes) -> Collection[str]:
+        """The ids, and the text too if a changed row has none."""
+        changed = (row for row in self.table.rows() if changes(row.number))
+        has_ids = all(any(not is_blank(self.cell(row, column)) for column in self.id_columns) for row in changed)
+        return self.id_columns if self.id_columns and has_ids else [*self.id_columns, *self.text_columns]
+
+    def _import_columns(self, changed: Collection[str]) -> Collection[str]:
+        """What the importer needs beside the keys and the changed columns."""
+        return ()
+
+    def _import_cells(self, row: Row, new: Mapping[str, str]) -> dict[str, Any]:
+        return {**row.cells, **new}
 
 
 def read_label(cell: Any, text: Text) -> Label:

@@ -1,6 +1,6 @@
 """A row for each (text, attribute, value)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
@@ -47,6 +47,9 @@ class Long(Layout):
 
     def column_for(self, attribute: str) -> str:
         return self._value
+
+    def _import_columns(self, changed: Collection[str]) -> Collection[str]:
+        return [self._attribute, self._value]
 
     def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         value = next(iter(values.values()), None)

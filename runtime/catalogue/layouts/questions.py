@@ -1,6 +1,6 @@
 """A row for each question and its context."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -81,6 +81,9 @@ class Questions(Layout):
 
     def column_for(self, attribute: str) -> str:
         return self._homes[-1]
+
+    def _import_columns(self, changed: Collection[str]) -> Collection[str]:
+        return [self.question_column]
 
     def reserve(self, attributes: Sequence[str]) -> list[str]:
         return self._homes[-1:]

@@ -1,51 +1,72 @@
 """Shopify's product export.
 
-A product's first row has its title. The rows that continue it, with variants and images, are never written
-to, nor are options or metafields: there a blank has a meaning, and a metafield has a type that we cannot see.
+A product's first row has its title, and gets its values: in its metafields, Vendor, Type and the Google Shopping
+columns. The importer takes no other new column than a metafield's, so an attribute with no column becomes one.
+The rows that continue a product, with variants and images, are never written to, nor are its options.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from runtime.catalogue.columns import ColumnChoice, named
-from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.base import read_label
-from runtime.catalogue.layouts.wide import Wide
-from runtime.catalogue.names import plain
+from runtime.catalogue.formats.table import Changes, Row, Table, as_text, is_blank
+from runtime.catalogue.layouts.base import Filled, read_label
+from runtime.catalogue.layouts.shop import Shop, formula_refusal
+from runtime.catalogue.names import name_key, plain
 from runtime.catalogue.product import Product
+from runtime.catalogue.layouts.shopify_fields import Field, custom_field, find_fields
+from runtime.pipeline.jobs import Allowed
 from runtime.values.labels import Label
 
 _OWN_COLUMN = re.compile(
-    r"(url )?handle|title|body html|description|(product )?category|((custom|standardized) product )?type|tags|"
+    r"(url )?handle|title|body html|description|(product )?category|((custom|standard(ized)?) product )?type|tags|"
     r"published.*|status|option\d.*|variant .*|(product )?image .*|gift card|seo .*|google shopping .*|cost per item|"
-    r"included .*|(compare at )?price.*|sku|barcodes?|charge tax|tax code|unit price .*|inventory .*|"
+    r"included .*|(compare at )?price.*|sku|barcodes?|charge tax|tax code|unit price .*|inventory .*|packed product .*|"
     r"continue selling .*|weight (value|unit) .*|requires shipping|fulfillment service|collection|.* metafields .*"
 )
-_READ_ONLY_ATTRIBUTE = re.compile(r"(.+) \(product\.metafields\..*\)|Google Shopping / (Gender|Age Group)", re.I)
+_CATEGORIES = {"product category", "standardized product type", "standard product type"}
+_NO_CATEGORY = Allowed({}, "the product has no Product Category")
+_OTHER_CATEGORY = Allowed({}, "no product of its Product Category has this metafield")
 
 
-class Shopify(Wide):
+@dataclass
+class _Option:
+    name: str
+    value: str
+    link: str
+    columns: list[str] = field(default_factory=list)
+    """Those of the three that the export has."""
+
+
+class Shopify(Shop):
     description = "a Shopify export"
 
     @staticmethod
-    def fits(columns: Sequence[str]) -> bool:
-        marks = ({"handle", "url handle"}, {"title"}, {"option1 name", "body html", "variant sku"})
-        return all(named(columns, names) for names in marks)
+    def fits(table: Table) -> bool:
+        marks = named(table.columns, {"option1 name", "body html", "variant sku", "url handle"})
+        is_marked = marks or any("product.metafields." in column for column in table.columns)
+        return bool(is_marked and all(named(table.columns, names) for names in ({"handle", "url handle"}, {"title"})))
 
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
+        self._taxonomy = next(iter(named(table.columns, _CATEGORIES)), "")
         super().__init__(table, choice)
-        columns = {plain(column): column for column in table.columns}
-        self._title = columns["title"]
-        self._handle = named(table.columns, {"handle", "url handle"})[0]
-        options = [(columns.get(f"option{n} name"), columns.get(f"option{n} value")) for n in (1, 2, 3)]
-        self._options = [(name, value) for name, value in options if name and value]
-        matches = filter(None, map(_READ_ONLY_ATTRIBUTE.fullmatch, table.columns))
-        self._read_only = {match[0]: match[1] or match[2] for match in matches}
-        own = [column for column in table.columns if _OWN_COLUMN.fullmatch(plain(column))]
-        used = {*self._reserved, *self._read_only, *(column for option in self._options for column in option)}
-        self.left_out = {column: "Shopify's own" for column in own if column not in used}
-        self._reserved.update(own)
+        self._title, self._handle = named(table.columns, {"title"})[0], self.id_columns[0]
+        self._options = [self._option(number) for number in (1, 2, 3)]
         self._first = Row(0, {})
+        used = {*self.text_columns, self.category_column}
+        self._fields = find_fields([column for column in table.columns if column not in used])
+        self._survey()
+        self._attributes = self._name_fields()
+        self._homes = {self.names.key(self._attributes[it.column]): it for it in self._fields}
+        used |= {*self._attributes, *(column for it in self._options for column in (it.name, it.value))}
+        others = [column for column in table.columns if column not in used]
+        self.left_out = {column: "Shopify's own" for column in others if _OWN_COLUMN.fullmatch(plain(column))}
+        self._foreign = [column for column in others if column not in self.left_out]
+        """Columns that someone added. They are learned from, but the importer would not take a value there."""
+        self.left_out |= {it.column: it.never for it in self._fields if it.never}
 
     def _find_text_columns(self, choice: ColumnChoice) -> list[str]:
         if choice.text:
@@ -53,21 +74,130 @@ class Shopify(Wide):
         return named(self.table.columns, {"title"})[:1] + named(self.table.columns, {"body html", "description"})[:1]
 
     def _find_category_column(self, choice: ColumnChoice) -> str | None:
-        return ColumnChoice(category=choice.category).category_column(self.table.columns, ["type"])
+        return (self._taxonomy or None) if choice.category is None else super()._find_category_column(choice)
 
     def _find_id_columns(self) -> list[str]:
         """A SKU belongs to a variant."""
         return named(self.table.columns, {"handle", "url handle"})[:1]
 
+    def _option(self, number: int) -> _Option:
+        found = [named(self.table.columns, {f"option{number} {part}"})[:1] for part in ("name", "value", "linked to")]
+        name, value, link = ("".join(columns) for columns in found)
+        return _Option(name, value, link, [column for columns in found for column in columns])
+
+    def _survey(self) -> None:
+        """An export has no types or definitions, so each field's are told from its cells."""
+        handles = set()
+        for row in self.table.rows():
+            if not row.problem:
+                handles.add(as_text(row.cells.get(self._handle)))
+                for it in self._fields:
+                    if cell := self._value(row, it.column):
+                        it.see(cell, self._product_category(row))
+        for it in self._fields:
+            it.settle(handles)
+
+    def _name_fields(self) -> dict[str, str]:
+        """Each field's attribute: one that the model knows, else its short name, else its whole header."""
+        short_names = Counter(name_key(it.name) for it in self._fields if not it.is_google_column)
+        attributes: dict[str, str] = {}
+        taken = {self.names.key(it.column) for it in self._fields}
+        for it in self._fields:
+            free = [name for name in it.short_names if self.names.key(name) not in taken]
+            known = [name for name in (it.column, *free) if self.names.knows(name)]
+            is_clear = it.name in free and not it.is_google_column and short_names[name_key(it.name)] == 1
+            attributes[it.column] = self.names.attribute(known[0]) if known else it.name if is_clear else it.column
+            taken.add(self.names.key(attributes[it.column]))
+        return attributes
+
+    def _home(self, attribute: str) -> Field:
+        if (key := self.names.key(attribute)) not in self._homes:
+            free = (it for it in self._fields if not self.names.knows(self._attributes[it.column]))
+            found = next((it for it in free if key in map(self.names.key, it.short_names)), None)
+            self._homes[key] = found or custom_field(attribute, {it.path for it in self._homes.values()})
+        return self._homes[key]
+
+    def category(self, row: Row) -> str | None:
+        return None if (category := super().category(row)) == "Uncategorized" else category
+
     def product(self, row: Row) -> Product:
-        product = super().product(self._first_row(row))
-        for name, cell in self._own_attributes(row, self._first):
-            if values := read_label(cell, product.text).values:
-                product.labels[name] = Label.of(*product.label(name).values, *values)
-        return product
+        first = self._first_row(row)
+        text, labels = self.text(first), dict[str, Label]()
+        for it in self._fields:
+            if not it.never and (label := it.label(self._value(first, it.column), text)).is_known:
+                labels[self._attributes[it.column]] = label
+        for name, cell in self._other_cells(row, first):
+            home = self._homes.get(self.names.key(name))
+            # Among a category metafield's handles, an option's "Navy Blue" would be a misspelling.
+            if not (home and home.is_category) and (label := read_label(cell, text)).is_known:
+                attribute = self._attributes.get(home.column, name) if home and not home.never else name
+                old = labels.get(attribute)
+                labels[attribute] = Label.of(*dict.fromkeys(old.values + label.values)) if old else label
+        return Product(text, self.category(first), labels, self.product_id(first))
 
     def is_writable(self, row: Row) -> bool:
         return self._first_row(row) is row and not is_blank(row.cells.get(self._title))
+
+    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
+        known = {self.names.key(name) for name, cell in self._other_cells(row, row) if not is_blank(cell)}
+        links = self._links(row)
+        return [
+            name
+            for name in attributes
+            if self.names.key(name) not in known
+            and (home := self._home(name)).path not in links
+            and is_blank(self.cell(row, home.column))
+        ]
+
+    def also_asked(self, attributes: Sequence[str]) -> list[str]:
+        return [name for name in attributes if self._home(name).is_category]
+
+    def column_for(self, attribute: str) -> str:
+        return self._home(attribute).column
+
+    def allowed(self, row: Row, attribute: str) -> Allowed | None:
+        home, category = self._home(attribute), self._product_category(row)
+        if home.is_category and not home.never and category not in home.categories:
+            return _OTHER_CATEGORY if category else _NO_CATEGORY
+        return home.allowed or super().allowed(row, attribute)
+
+    def refusal(self, row: Row, attribute: str, value: str) -> str | None:
+        return self._home(attribute).refusal(value) or formula_refusal(value) or super().refusal(row, attribute, value)
+
+    def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
+        found = [(self._home(name), value) for name, value in values.items() if value]
+        return self._note_added({home.column: home.cell(*value) for home, value in found if not home.never})
+
+    def import_notes(self) -> list[str]:
+        if not (new := [it for it in self._homes.values() if it.column in self._added]):
+            return []
+        return [
+            "Before importing, create these definitions in Settings > Metafields and metaobjects > Products, "
+            "each of the type Single line text:",
+            *(f"  {it.name}: {it.path}" for it in new),
+        ]
+
+    def _import_columns(self, changed: Collection[str]) -> Collection[str]:
+        # Without Status and Published, the importer would put drafts on sale.
+        needed = named(self.table.columns, {"status", "published", "published on online store"})
+        has_category = any(it.is_category and it.column in changed for it in self._fields)
+        return [self._title, *needed, *([self._taxonomy] if has_category else [])]
+
+    def changed_only(self, changes: Changes) -> tuple[list[str], Iterator[Mapping[str, Any]]]:
+        """A metafield that is linked to a product's option goes only with that option's values, so with its variants."""
+        columns, rows = super().changed_only(changes)
+        paths = {it.path for it in self._fields if it.column in columns}
+        if not any(changes(row.number) and paths & self._links(row) for row in self.table.rows()):
+            return columns, rows
+        wanted = {*columns, *(column for option in self._options for column in option.columns)}
+        return [it for it in [*self.table.columns, *self._added] if it in wanted], self._with_variants(changes)
+
+    def _with_variants(self, changes: Changes) -> Iterator[Mapping[str, Any]]:
+        handles = {row.cells.get(self._handle) for row in self.table.rows() if changes(row.number)}
+        for row in self.table.rows():
+            is_variant = any(not is_blank(row.cells.get(option.value)) for option in self._options)
+            if (new := changes(row.number)) or (is_variant and row.cells.get(self._handle) in handles):
+                yield self._import_cells(row, new)
 
     def _first_row(self, row: Row) -> Row:
         handle = row.cells.get(self._handle)
@@ -75,12 +205,21 @@ class Shopify(Wide):
             self._first = row
         return self._first
 
-    def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        known = {self.names.key(name) for name, cell in self._own_attributes(row, row) if not is_blank(cell)}
-        return [attribute for attribute in super().blanks(row, attributes) if self.names.key(attribute) not in known]
+    def _value(self, row: Row, column: str) -> str:
+        """The exporter puts an apostrophe before a number, so that spreadsheets keep it as it is."""
+        return re.sub(r"^'(?=[\d=+@-])", "", as_text(self.cell(row, column)).strip())
 
-    def _own_attributes(self, row: Row, first: Row) -> list[tuple[str, object]]:
+    def _product_category(self, row: Row) -> str:
+        category = as_text(self.cell(row, self._taxonomy)).strip()
+        return "" if category == "Uncategorized" else category
+
+    def _links(self, row: Row) -> set[str]:
+        """The metafields that the product's options are linked to."""
+        cells = (self._value(row, option.link) for option in self._options)
+        return {cell.removeprefix("product.metafields.") for cell in cells if cell}
+
+    def _other_cells(self, row: Row, first: Row) -> list[tuple[str, object]]:
         """Only a product's first row names its options. "Title" is the option of a product that has none."""
-        options = [(as_text(first.cells.get(name)).strip(), self.cell(row, value)) for name, value in self._options]
-        fields = [(name, self.cell(row, column)) for column, name in self._read_only.items()]
-        return [(self.names.attribute(name), cell) for name, cell in options + fields if name not in ("", "Title")]
+        options = [(self._value(first, it.name), self._value(row, it.value)) for it in self._options]
+        added = [(column.removesuffix(" (extracted)"), self.cell(first, column)) for column in self._foreign]
+        return [(self.names.attribute(name), cell) for name, cell in options + added if name not in ("", "Title")]

@@ -26,7 +26,7 @@ class Wide(Layout):
         if table.is_nested:
             self._reserved |= {FILLED, FILLED + EXTRACTED}
         self._columns: dict[str, list[str]] = {}
-        # In the other layouts a mapped name may be in the rows, as that of a Shopify option is.
+        # In the other layouts a mapped name may be in the rows.
         for column in choice.mapped if type(self) is Wide else ():
             require(table.columns, column, "--attribute-column ATTRIBUTE=NAME")
 
