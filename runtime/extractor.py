@@ -114,7 +114,10 @@ class Extractor:
         # The one import from a layer above: tables are built on the engine, and this call is their public face.
         from runtime.catalogue.frame_filling import fill_frame
 
-        limits, columns = (min_confidence, evidence_only, known_only), (text_columns, category_column, attribute_columns)
+        limits, columns = (
+            (min_confidence, evidence_only, known_only),
+            (text_columns, category_column, attribute_columns),
+        )
         return cast(_Frame, fill_frame(self._engine, frame, attributes, *limits, *columns))
 
     def extract(

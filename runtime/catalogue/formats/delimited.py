@@ -76,8 +76,12 @@ class Delimited(Grid):
             for number, record in enumerate(self._records(self.delimiter), 1):
                 new = {name: name for name in added} if number == self._skipped else changes(number)
                 if new and number == self._skipped:
-                    file.write(self._changed(record, width - self._unnamed, {positions[it] - self._unnamed: it for it in new}))
-                elif new or (added and number > self._skipped and (row := self._row(number, record)) and not row.problem):
+                    file.write(
+                        self._changed(record, width - self._unnamed, {positions[it] - self._unnamed: it for it in new})
+                    )
+                elif new or (
+                    added and number > self._skipped and (row := self._row(number, record)) and not row.problem
+                ):
                     file.write(self._changed(record, width, {positions[name]: new[name] for name in new}))
                 else:
                     file.write(record.raw)

@@ -180,7 +180,9 @@ class Feed(Table):
             for row in rows:
                 # An element of another namespace than Google's means nothing to it.
                 cells = ((name, row.get(name)) for name in columns if ":" not in name)
-                lines = (f"    <g:{name}>{_escaped(as_text(it))}</g:{name}>\n" for name, it in cells if not is_blank(it))
+                lines = (
+                    f"    <g:{name}>{_escaped(as_text(it))}</g:{name}>\n" for name, it in cells if not is_blank(it)
+                )
                 file.write(f"  <item>\n{''.join(lines)}  </item>\n")
             file.write("</channel>\n</rss>\n")
 

@@ -134,6 +134,8 @@ def _fits(value: str, kind: narwhals.dtypes.DType) -> bool:
 
 def _set_in_pandas(series: Any, new: Mapping[int, Any]) -> Any:
     if hasattr(series, "cat"):
-        series = series.cat.add_categories([it for it in dict.fromkeys(new.values()) if it not in series.cat.categories])
+        series = series.cat.add_categories(
+            [it for it in dict.fromkeys(new.values()) if it not in series.cat.categories]
+        )
     cells = [new.get(at, cell) for at, cell in enumerate(series)]
     return type(series)(cells, index=series.index, dtype=series.dtype)

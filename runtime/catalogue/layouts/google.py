@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.feed import Feed
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
-from runtime.catalogue.layouts.google_attributes import GOOGLE_ATTRIBUTES, GoogleAttribute
 from runtime.catalogue.layouts.base import Filled, label_of, read_label
+from runtime.catalogue.layouts.google_attributes import GOOGLE_ATTRIBUTES, GoogleAttribute
 from runtime.catalogue.layouts.shop import Shop, formula_refusal
 from runtime.catalogue.names import as_code, name_key
 from runtime.catalogue.product import Product

@@ -148,7 +148,9 @@ class Magento(Shop):
 
     def _import_cells(self, row: Row, new: Mapping[str, str]) -> dict[str, Any]:
         """The importer keeps the attributes that a row does not name, so only the new ones go in."""
-        cells = {column: it for column, it in super()._import_cells(row, new).items() if column in [*self.id_columns, *new]}
+        cells = {
+            column: it for column, it in super()._import_cells(row, new).items() if column in [*self.id_columns, *new]
+        }
         if self._packed in new:
             old = self._pairs(as_text(self.cell(row, self._packed)))
             pairs = self._pairs(new[self._packed]).items()

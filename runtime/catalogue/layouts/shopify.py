@@ -15,9 +15,9 @@ from runtime.catalogue.columns import ColumnChoice, named
 from runtime.catalogue.formats.table import Changes, Row, Table, as_text, is_blank
 from runtime.catalogue.layouts.base import Filled, read_label
 from runtime.catalogue.layouts.shop import Shop, formula_refusal
+from runtime.catalogue.layouts.shopify_fields import Field, custom_field, find_fields
 from runtime.catalogue.names import name_key, plain
 from runtime.catalogue.product import Product
-from runtime.catalogue.layouts.shopify_fields import Field, custom_field, find_fields
 from runtime.pipeline.jobs import Allowed
 from runtime.values.labels import Label
 

@@ -17,8 +17,8 @@ from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats.table import Row, Table, as_text, is_blank
 from runtime.catalogue.layouts.base import Filled, label_of
 from runtime.catalogue.layouts.shop import Shop
-from runtime.catalogue.product import Product
 from runtime.catalogue.layouts.woocommerce_header import GLOBAL, NAME, VALUES, VISIBLE, Header
+from runtime.catalogue.product import Product
 from runtime.errors import DataError
 from runtime.text.document import Text
 

@@ -65,7 +65,10 @@ class Header:
             column
             for column in self._columns
             if column in self._slot_columns.values()
-            or (_slot_of(column) in self.slots and (_ATTRIBUTE.search(column) or any(it in plain(column) for it in stems)))
+            or (
+                _slot_of(column) in self.slots
+                and (_ATTRIBUTE.search(column) or any(it in plain(column) for it in stems))
+            )
         ]
 
     @cached_property
@@ -76,7 +79,12 @@ class Header:
     def id_columns(self) -> list[str]:
         """The SKU, which the exporter puts after the type, and the ID."""
         sku = named(self._columns, {"sku", "ugs", "artikelnummer", "cod", "артикул"})
-        if not sku and self.type and self._name and self._columns.index(self._name) > self._columns.index(self.type) + 1:
+        if (
+            not sku
+            and self.type
+            and self._name
+            and self._columns.index(self._name) > self._columns.index(self.type) + 1
+        ):
             sku = [self._columns[self._columns.index(self.type) + 1]]
         return sku[:1] + named(self._columns, {"id"})[:1]
 
