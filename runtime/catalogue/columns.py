@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from runtime.catalogue.formats.header import HeaderMatch
 from runtime.catalogue.formats.table import Hints
 from runtime.catalogue.names import plain, words_of
 from runtime.errors import DataError, InputError
+from runtime.model.profile import TrainedColumns
 from runtime.pipeline.jobs import check_iterable
 from runtime.schema import checked_name
 
@@ -52,6 +54,30 @@ class ColumnChoice:
     sheet: str | None = None
     mapped: Mapping[str, str] = field(default_factory=dict)
     """The attribute that each of these columns holds."""
+    trained: TrainedColumns = field(default_factory=TrainedColumns)
+
+    def for_columns(self, columns: Sequence[str]) -> Self:
+        """The choice for one file. Where the user said nothing, it takes the model's columns if the file has them."""
+        text, category = self.text, self.category
+        if not text and self._needs_trained_text(columns):
+            text = self.trained.text
+        if (
+            category is None
+            and (own := self.trained.category) is not None
+            and (not own or named(columns, {plain(own)}))
+        ):
+            category = own
+        return replace(self, text=text, category=category)
+
+    def _needs_trained_text(self, columns: Sequence[str]) -> bool:
+        """Columns that the usual names find need no choosing, and then a description that is new is read too."""
+        wanted = set(map(plain, self.trained.text))
+        if not wanted or not wanted <= set(map(plain, columns)):
+            return False
+        try:
+            return self.trained.text_was_chosen or not wanted <= set(map(plain, self.text_columns(columns)))
+        except DataError:
+            return True
 
     @property
     def hints(self) -> Hints:
@@ -59,7 +85,10 @@ class ColumnChoice:
 
     def _match_header(self, cells: Sequence[str]) -> HeaderMatch:
         """A header has the name of a text column, and any other usual name makes it sure."""
-        names = {*map(plain, cells)}
+        names = set(map(plain, cells))
+        trained = set(map(plain, self.trained.text))
+        if not self.text and trained <= names and not trained <= _TEXTS:
+            return HeaderMatch.SURE
         usual = {*map(plain, named(cells, _TEXTS)), *filter(_OTHER_TITLE.fullmatch, names)}
         texts = names & set(map(plain, self.text)) if self.text else usual
         if not texts:

@@ -30,14 +30,15 @@ def fill_frame(
     """A bad row is kept as it was, with a warning. What a shop must set up before importing is a warning too."""
     table, problems = Frame(frame), list[str]()
     choice = choose_columns(text_columns, category_column, attribute_columns)
-    layout = find_layout(table, replace(choice, attributes=engine.assets.schema.attributes))
+    assets = engine.assets
+    layout = find_layout(table, replace(choice, attributes=assets.schema.attributes, trained=assets.profile.columns))
     minimum = None if min_confidence is None else checked_confidence(min_confidence)
     policy = Policy(checked_names(attributes, "attributes"), minimum, known_only, evidence_only=evidence_only)
     layout.check_fillable()
-    requests = Requests(engine.assets.schema, layout, policy, lambda _: None)
+    requests = Requests(assets.schema, layout, policy, lambda _: None)
     filling = Filling(requests, lambda jobs: engine.stream(jobs, requests.task), problems.append)
     with ResultStore() as store:
-        Writer(filling, layout, store, engine.assets.profile.separators, reviews=False).place(table.rows())
+        Writer(filling, layout, store, assets.profile.separators, reviews=False).place(table.rows())
         filled = table.filled(layout.added_columns(), store)
     more = [f"So are {len(problems) - 1:,} more."] if len(problems) > 1 else []
     for message in filter(None, [" ".join(problems[:1] + more), "\n".join(layout.import_notes())]):

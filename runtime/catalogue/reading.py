@@ -1,20 +1,20 @@
 """A file of labelled products or questions, for training and evaluating."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
 
 from runtime.catalogue.attribute_choice import reasons_to_leave
 from runtime.catalogue.columns import ColumnChoice
-from runtime.catalogue.formats import open_table
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout, Long, Native, Questions, Wide, find_layout
 from runtime.catalogue.names import plain
 from runtime.catalogue.product import Product
 from runtime.catalogue.question import Question
+from runtime.catalogue.sources import Data, is_path, list_sources, open_source
 from runtime.errors import AveError, DataError
+from runtime.model.profile import TrainedColumns
 from runtime.schema import Schema
 
 _MAX_PROBLEMS = 10
@@ -28,33 +28,71 @@ class Catalogue:
     """How the file was read: which columns were taken, and why the others were left."""
     questions: list[Question] | None = None
     """Set, in place of the products, for a file of questions."""
+    columns: TrainedColumns = field(default_factory=TrainedColumns)
+    row_per_cell: bool = False
+    """Whether one product is spread over several of `products`."""
 
 
-def read_catalogue(source: str | Path, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
+class _Part(NamedTuple):
+    """What one file or frame holds."""
+
+    layout: Layout
+    products: list[Product]
+    questions: list[Question] | None = None
+
+
+def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
     """Read every row, or refuse with the bad ones. `only` names the attributes to take, whatever they hold."""
     choice = replace(choice, attributes=only or choice.attributes)
-    with open_table(source, choice.hints) as table:
-        layout = find_layout(table, choice)
-        if isinstance(layout, Questions):
-            questions = _read_all(layout, layout.question)
-            unlabelled = sum(question.answers is None for question in questions)
-            left_out = [f"Left out: {unlabelled:,} questions that have no label."] if unlabelled else []
-            return Catalogue([], [layout.reading(), *left_out], questions)
-        products = _read_all(layout, layout.product)
-        found = list({name: None for product in products for name in product.labels})
-        if only:
-            left = _left_by_user(found, only)
-        elif isinstance(layout, Native):
-            left = {}
-        else:
-            left = reasons_to_leave(products, choice.attributes, are_columns=not isinstance(layout, Long))
+    sources, notes = list_sources(data)
+    parts: list[_Part] = []
+    found: dict[str, None] = {}
+    for number, source in enumerate(sources, 1):
+        # "Colour" in one file is the "Color" of an earlier one.
+        parts.append(part := _read_part(source, replace(choice, attributes=[*choice.attributes, *found])))
+        found |= {name: None for product in part.products for name in product.labels}
+        label = "" if len(sources) == 1 else f"{source}: " if is_path(source) else f"Frame {number}: "
+        notes += [label + part.layout.reading(), *part.layout.names.notes()]
+    if any(part.questions is not None for part in parts):
+        return _of_questions(parts, notes)
+    products, layouts = [product for part in parts for product in part.products], [part.layout for part in parts]
+    if only:
+        left = _left_by_user(list(found), only)
+    else:
+        # A column is judged by its cells in all the files together.
+        judged = [product for part in parts if not isinstance(part.layout, Native) for product in part.products]
+        left = reasons_to_leave(judged, choice.attributes, are_columns=not any(isinstance(it, Long) for it in layouts))
     for product in products:
         for name in left.keys() & product.labels.keys():
             del product.labels[name]
-    if type(layout) is Wide:
-        others = [column for column in table.columns if column not in (*layout.text_columns, layout.category_column)]
-        left |= {column: "empty" for column in others if layout.names.attribute(column) not in found}
-    return Catalogue(products, _notes(layout, left | layout.left_out))
+    for layout in layouts:
+        left |= _empty_columns(layout, found) | layout.left_out
+    first = layouts[0]
+    columns = TrainedColumns(tuple(first.text_columns), bool(choice.text), first.category_column or choice.category)
+    row_per_cell = any(isinstance(layout, Long) for layout in layouts)
+    return Catalogue(products, notes + _notes(left), columns=columns, row_per_cell=row_per_cell)
+
+
+def _read_part(source: Data, choice: ColumnChoice) -> _Part:
+    with open_source(source, choice.hints) as table:
+        layout = find_layout(table, choice)
+        if isinstance(layout, Questions):
+            return _Part(layout, [], _read_all(layout, layout.question))
+        return _Part(layout, _read_all(layout, layout.product))
+
+
+def _of_questions(parts: Sequence[_Part], notes: list[str]) -> Catalogue:
+    if any(part.questions is None for part in parts):
+        raise DataError("Some of the data holds questions, and some products. A model learns one or the other.")
+    questions = [question for part in parts for question in part.questions or ()]
+    unlabelled = sum(question.answers is None for question in questions)
+    left_out = [f"Left out: {unlabelled:,} questions that have no label."] if unlabelled else []
+    return Catalogue([], notes + left_out, questions)
+
+
+def _empty_columns(layout: Layout, found: Collection[str]) -> dict[str, str]:
+    others = (it for it in layout.table.columns if it not in (*layout.text_columns, layout.category_column))
+    return {it: "empty" for it in others if type(layout) is Wide and layout.names.attribute(it) not in found}
 
 
 def _read_all(layout: Layout, read: Callable[[Row], _Item]) -> list[_Item]:
@@ -63,7 +101,8 @@ def _read_all(layout: Layout, read: Callable[[Row], _Item]) -> list[_Item]:
         try:
             if row.problem:
                 raise DataError(row.problem)
-            items.append(read(row))
+            if layout.holds_product(row):
+                items.append(read(row))
         except AveError as error:
             problems.append(f"row {row.number}: {str(error).rstrip('.')}")
     if problems:
@@ -80,8 +119,8 @@ def _left_by_user(found: Sequence[str], only: Sequence[str]) -> dict[str, str]:
     return {name: "not in --attributes" for name in found if plain(name) not in wanted}
 
 
-def _notes(layout: Layout, left: dict[str, str]) -> list[str]:
-    notes = [layout.reading(), *layout.names.notes()]
+def _notes(left: dict[str, str]) -> list[str]:
+    notes = []
     by_reason = defaultdict(list)
     for name, reason in left.items():
         by_reason[reason].append(name)

@@ -23,9 +23,9 @@ class Frame(Table):
     suffixes = ()
     is_nested = True
 
-    def __init__(self, native: object) -> None:
+    def __init__(self, native: Any) -> None:
         try:
-            self._frame: narwhals.DataFrame[Any] = narwhals.from_native(native, eager_only=True)  # type: ignore[call-overload]
+            self._frame: narwhals.DataFrame[Any] = narwhals.from_native(native, eager_only=True)
         except narwhals.exceptions.DuplicateError as error:
             raise InputError(f"The frame's columns must have distinct names. {error}") from error
         except TypeError as error:
@@ -87,7 +87,7 @@ class Frame(Table):
         is_list = isinstance(kind, narwhals.List) or any(isinstance(cell, list) for cell in cells)
         new: dict[int, Any] = {at: [value] if is_list else value for at, value in values.items()}
         if backend.is_pandas_like():
-            return narwhals.from_native(_set_in_pandas(old.to_native(), new), series_only=True)
+            return _series(_set_in_pandas(old.to_native(), new))
         if backend.is_pyarrow():
             from runtime.catalogue.formats.parquet import set_cells
 
@@ -95,7 +95,7 @@ class Frame(Table):
             return narwhals.new_series(column, arrow, backend=backend)
         native = old.to_native()
         listed = [new.get(at, cell) for at, cell in enumerate(cells)]
-        return narwhals.from_native(type(native)(column, listed, native.dtype), series_only=True)
+        return _series(type(native)(column, listed, native.dtype))
 
     def _text_column(self, cells: list[str | None]) -> narwhals.Series[Any]:
         # Before version 3, pandas would write a missing value as the text "None".
@@ -113,6 +113,11 @@ class Frame(Table):
     @staticmethod
     def write(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], like: Table | None) -> None:
         raise NotImplementedError("A frame is not a file.")
+
+
+def _series(native: Any) -> narwhals.Series[Any]:
+    series: narwhals.Series[Any] = narwhals.from_native(native, series_only=True)
+    return series
 
 
 def _holds_text(kind: narwhals.dtypes.DType) -> bool:

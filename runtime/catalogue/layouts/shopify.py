@@ -184,7 +184,7 @@ class Shopify(Shop):
         return [self._title, *needed, *([self._taxonomy] if has_category else [])]
 
     def changed_only(self, changes: Changes) -> tuple[list[str], Iterator[Mapping[str, Any]]]:
-        """A metafield that is linked to a product's option goes only with that option's values, so with its variants."""
+        """A metafield that is linked to an option can go only with that option, and so with all the variants."""
         columns, rows = super().changed_only(changes)
         paths = {it.path for it in self._fields if it.column in columns}
         if not any(changes(row.number) and paths & self._links(row) for row in self.table.rows()):
