@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="ave-train", description="Learn from labelled products, or from questions.")
     add = parser.add_argument
-    add("data", metavar="DATA", help="labelled products or questions, or - for standard input")
+    add("data", nargs="+", metavar="DATA", help="files or folders of products or questions, or - for standard input")
     add("--out", type=Path, metavar="CHECKPOINT", help="the folder to write; run again to resume after a kill")
     add("--check", action="store_true", help="say what is in the data, and stop")
     add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
@@ -70,7 +70,7 @@ def _train(arguments: argparse.Namespace) -> None:
     known = [*(start.network.assets.schema.attributes if start else ()), *decided_attributes(reviewed)]
     catalogue = read_catalogue(arguments.data, shell.column_choice(arguments, known), arguments.attributes)
     choices = {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__}
-    listed = read_values(arguments.values) if arguments.values else {}
+    listed = read_values(arguments.values, arguments.encoding) if arguments.values else {}
     questions, trained = catalogue.questions is not None, set[str]()
     if start:
         from train import continuing

@@ -132,9 +132,10 @@ def instruct(job: Job, decided: ProductDecisions) -> Job:
     """The job, told of the values that were settled and of those that were rejected."""
     if not decided:
         return job
-    cells = [(name, own, cell) for name, own in job.names.items() if (cell := decided.get(fold_name(own)))]
-    known = {own: cell.label for _, own, cell in cells if cell.values}
-    return job._replace(known={**job.known, **known})
+    cells = [(own, cell) for own in job.names.values() if (cell := decided.get(fold_name(own)))]
+    known = {own: cell.label for own, cell in cells if cell.values}
+    rejected = {own: cell.rejected for own, cell in cells if cell.rejected}
+    return job._replace(known={**job.known, **known}, constraints=job.constraints._replace(rejected=rejected))
 
 
 def obey(result: Result, job: Job, decided: ProductDecisions) -> Result:

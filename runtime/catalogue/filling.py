@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import tee
 from typing import TypeAlias
 
-from runtime.catalogue.decisions import contradicts, obey
+from runtime.catalogue.decisions import contradicts
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.requests import Request, Requests
 from runtime.pipeline.jobs import Job, Result
@@ -44,11 +44,13 @@ class Filling:
         """Every row's request with its result, in order."""
         ours, theirs = tee(map(self._requests, rows))
         for result, request in zip(self._run(request.job for request in theirs), ours, strict=True):
+            result = self._requests.checked(request, result)
             if request.decided:
-                result = obey(result, request.job, request.decided)
                 self._count_decisions(request, result)
             self.counts.rows += 1
-            self.counts.asked.update(iter(request.job.names))
+            unlikely = {name for name in self._requests.also_asked(request) if not result.values.get(name)}
+            unlikely -= {it.name for it in result.held_back}
+            self.counts.asked.update(name for name in request.job.names if name not in unlikely)
             written = [(name, value.source) for name, value in result.cells().items() if value]
             self.counts.written.update(name for name, _ in written)
             self.counts.inferred.update(name for name, source in written if source == "inferred")

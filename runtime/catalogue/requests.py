@@ -4,14 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runtime.catalogue.decisions import CellDecision, instruct, read_decisions
+from runtime.catalogue.decisions import CellDecision, instruct, obey, read_decisions
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.product import text_id
 from runtime.catalogue.review_file import ReviewFile
 from runtime.catalogue.review_line import ProductKey
 from runtime.errors import AveError, DataError, InputError
-from runtime.pipeline.jobs import CELL_CONFIDENCE, Constraints, Job, answer_task
+from runtime.pipeline.jobs import CELL_CONFIDENCE, Constraints, Job, Result, answer_task
+from runtime.catalogue.refusals import apply_refusals, without_guesses
 from runtime.schema import Schema, fold_name
 from runtime.values.labels import Label
 
@@ -89,6 +90,24 @@ class Requests:
         except AveError as error:
             return Request(row, problem=str(error))
 
+    def checked(self, request: Request, result: Result) -> Result:
+        """The result, with the decisions obeyed, less what the row's cells cannot take."""
+        if request.decided:
+            result = obey(result, request.job, request.decided)
+        if not self._policy.fills_cells or not request.job.names:
+            return result
+        if also_asked := self.also_asked(request):
+            result = without_guesses(result, request.job, also_asked)
+        return apply_refusals(result, self._layout, request.row)
+
+    def also_asked(self, request: Request) -> list[str]:
+        """The attributes that are asked only on the layout's word, since the row's category lacks them."""
+        if request.job.category not in self._schema.categories:
+            return []
+        usual = self._schema.attributes_of(request.job.category)
+        others = (name for name, own in request.job.names.items() if own not in usual and own in self._schema)
+        return self._layout.also_asked(list(others))
+
     def _constraints(self, row: Row, asked: dict[str, str]) -> Constraints:
         policy = self._policy
         allowed = {name: it for name in asked if policy.fills_cells and (it := self._layout.allowed(row, name))}
@@ -117,6 +136,8 @@ class Requests:
             wanted = [name for name in named if wanted is None or fold_name(name) in map(fold_name, wanted)]
         category = self._category(row)
         allowed = self._schema.attributes_of(category if category in self._schema.categories else None)
+        if self._policy.fills_cells and (more := self._layout.also_asked(self._schema.attributes)):
+            allowed = tuple(dict.fromkeys([*allowed, *more]))
         if wanted is None:
             return allowed
         for name in wanted:
