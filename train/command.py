@@ -67,8 +67,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _train(arguments: argparse.Namespace) -> None:
     reviewed, start = read_reviews(arguments.review, arguments.encoding), _start(arguments.continue_from)
-    known = [*(start.network.assets.schema.attributes if start else ()), *decided_attributes(reviewed)]
-    catalogue = read_catalogue(arguments.data, shell.column_choice(arguments, known), arguments.attributes)
+    choice = shell.model_column_choice(arguments, start.network.assets) if start else shell.column_choice(arguments)
+    choice = replace(choice, attributes=[*choice.attributes, *decided_attributes(reviewed)])
+    catalogue = read_catalogue(arguments.data, choice, arguments.attributes)
     choices = {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__}
     listed = read_values(arguments.values, arguments.encoding) if arguments.values else {}
     questions, trained = catalogue.questions is not None, set[str]()

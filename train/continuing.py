@@ -19,7 +19,7 @@ from train.data.dataset import Dataset
 from train.models import NETWORKS, Network
 from train.models.assets import product_assets
 from train.models.cpu_attention import lighten_attention
-from train.models.encoder import Pretrained, positions
+from train.models.encoder import Pretrained
 from train.recipe import Recipe, make_recipe
 
 _PER_ATTRIBUTE = "graphs.query.learned.weight"
@@ -38,8 +38,7 @@ def continued_recipe(start: Checkpoint, name: str, preset: str, questions: bool,
     if not questions:
         rate = choices.get("learning_rate") or _LEARNING_RATE
         own |= {"knowledge": config.uses_knowledge, "learning_rate": rate}
-    # A checkpoint of too few labels has a head of zeros.
-    if all(weight.any() for part, weight in start.network.named_parameters() if part.endswith("logits.weight")):
+    if start.catalogue.tuned_encoder:
         own["epoch_share"] = _EPOCH_SHARE
     return make_recipe(preset, questions=questions, **{**choices, **own})
 
@@ -82,7 +81,7 @@ def continued_network(start: Checkpoint, dataset: Dataset, recipe: Recipe) -> Ne
     """A network for the dataset's attributes. Each that the checkpoint has keeps its vector."""
     old, encoder = start.network, copy.deepcopy(start.network.encoder)
     lighten_attention(encoder)
-    assets = product_assets(dataset, Pretrained(encoder, old.assets.tokenizer, positions(encoder.config)), recipe)
+    assets = product_assets(dataset, Pretrained(encoder, old.assets.tokenizer), recipe)
     # These are meant to be by the pretrained encoder, which is gone.
     similarity = assets.profile.name_similarity | old.assets.profile.name_similarity
     assets = replace(assets, profile=structs.replace(assets.profile, name_similarity=similarity))

@@ -32,6 +32,16 @@ class Counts:
     contradicted: int = 0
     """The cells that are filled already, and that the review file rejects or corrects."""
 
+    def warnings(self) -> list[str]:
+        lines = []
+        if self.contradicted:
+            lines.append(
+                f"{self.contradicted:,} cells are filled already, against the review. Change those in the shop."
+            )
+        if self.bad_rows:
+            lines.append(f"{self.bad_rows:,} bad rows were kept as they were.")
+        return lines
+
 
 class Filling:
     def __init__(self, requests: Requests, run: Runner, notify: Callable[[str], None]) -> None:

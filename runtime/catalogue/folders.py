@@ -33,6 +33,11 @@ def output_names(folder: Path, tables: list[Path]) -> list[Path]:
     return list(map(unpacked_name, tables))
 
 
+def review_name(output: Path) -> Path:
+    """A feed's XML cannot hold a review."""
+    return output.with_name(f"{output.name}.csv") if output.suffix.lower() == ".xml" else output
+
+
 def check_folders(source: Path, *outputs: Path | None) -> None:
     places = [source, *filter(None, outputs)]
     for place in places[1:]:

@@ -8,11 +8,11 @@ from runtime.catalogue.decisions import CellDecision, instruct, obey, read_decis
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.product import text_id
+from runtime.catalogue.refusals import apply_refusals, without_guesses
 from runtime.catalogue.review_file import ReviewFile
 from runtime.catalogue.review_line import ProductKey
 from runtime.errors import AveError, DataError, InputError
 from runtime.pipeline.jobs import CELL_CONFIDENCE, Constraints, Job, Result, answer_task
-from runtime.catalogue.refusals import apply_refusals, without_guesses
 from runtime.schema import Schema, fold_name
 from runtime.values.labels import Label
 

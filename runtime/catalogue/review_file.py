@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from runtime.catalogue.formats import open_table
+from runtime.catalogue.formats import format_for, open_table
 from runtime.catalogue.formats.delimited import Delimited, defuse
+from runtime.catalogue.formats.feed import Feed
 from runtime.catalogue.formats.header import HeaderMatch
 from runtime.catalogue.formats.table import Hints, Table
 from runtime.catalogue.names import plain
@@ -54,6 +55,8 @@ class ReviewFile:
         """One command at a time may rewrite the file. The lock ends with its process, however that ends."""
         if not self.path.parent.is_dir():
             raise DataError(f"Cannot write {self.path}: there is no such folder.")
+        if format_for(self.path) is Feed:
+            raise DataError(f"A review file cannot be XML. End {self.path} in .csv or .xlsx.")
         real = self.path.resolve()
         lock = FileLock(real.with_name(f".{real.name}.lock"), timeout=0, thread_local=False)
         try:

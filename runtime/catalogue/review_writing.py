@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from runtime.catalogue.formats import format_for
 from runtime.catalogue.formats.table import Table
 from runtime.catalogue.results import ResultStore
-from runtime.catalogue.review_file import Change, ReviewFile, sync
+from runtime.catalogue.review_file import Change, ReviewFile, file_signature, sync
 from runtime.catalogue.review_line import REVIEW_COLUMNS, TO_BE_WRITTEN, WRITTEN_EARLIER, ReviewLine
 from runtime.catalogue.writing import as_text_in, whole_file
 
@@ -14,8 +14,13 @@ class _SavedMeanwhile(Exception):
     """A spreadsheet has saved the file since it was read."""
 
 
-def write_review(review: ReviewFile, store: ResultStore, like: Table, earlier: Iterable[Change] = ()) -> None:
-    """The caller holds the lock, and drops the journal afterwards. A new file follows the dialect of `like`."""
+def write_review(
+    review: ReviewFile, store: ResultStore, like: Table, earlier: Iterable[Change] = ()
+) -> tuple[object, object]:
+    """The caller holds the lock, and drops the journal afterwards. A new file follows the dialect of `like`.
+
+    It gives the signatures of the file that it read and of the one that it wrote.
+    """
     while True:
         signature = review.signature()
         notes: dict[str, str] = {}
@@ -31,12 +36,13 @@ def write_review(review: ReviewFile, store: ResultStore, like: Table, earlier: I
                 lines = (as_text_in(draft, line.to_cells()) for line in _joined(store))
                 format_for(review.path).write(draft, [*REVIEW_COLUMNS, *notes], lines, like)
                 sync(draft)
+                written = file_signature(draft)
                 if review.signature() != signature:
                     raise _SavedMeanwhile
         except _SavedMeanwhile:
             continue
         sync(review.path.resolve().parent)
-        return
+        return signature, written
 
 
 def _joined(store: ResultStore) -> Iterator[ReviewLine]:

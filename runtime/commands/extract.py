@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 from tqdm import tqdm
 
 from runtime.catalogue.filling import Counts, Filling
-from runtime.catalogue.folders import check_folders, list_folder, output_names
+from runtime.catalogue.folders import check_folders, list_folder, output_names, review_name
 from runtime.catalogue.formats import format_for, import_reader, open_table, writes_json_lines
 from runtime.catalogue.layouts import find_layout
 from runtime.catalogue.requests import Policy, Requests
@@ -103,7 +103,9 @@ def _files(arguments: argparse.Namespace) -> list[_File]:
         if others:
             say(f"Left out {len(others):,} that are not tables by their names, such as {folder / others[0]}.")
         pairs = zip(names, output_names(folder, names), strict=True)
-        files = [_File(str(folder / name), out and out / new, review and review / new) for name, new in pairs]
+        files = [
+            _File(str(folder / name), out and out / new, review and review / review_name(new)) for name, new in pairs
+        ]
     else:
         files = [_File(arguments.input, out, review)]
     for file in files:
@@ -237,8 +239,4 @@ def _summary(counts: Counts, as_table: bool, by_attribute: bool) -> str:
         lines.append(f"{count:,} of those held {marker!r}, which was read as a blank.")
     if counts.held_back:
         lines.append(f"{counts.held_back.total():,} answers were held back. The --review file says why.")
-    if counts.contradicted:
-        lines.append(f"{counts.contradicted:,} cells are filled already, against the review. Change those in the shop.")
-    if counts.bad_rows:
-        lines.append(f"{counts.bad_rows:,} bad rows were kept as they were.")
-    return "\n".join(lines)
+    return "\n".join([*lines, *counts.warnings()])

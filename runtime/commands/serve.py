@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = parser.add_argument
     add("model", metavar="MODEL", help="the folder that ave-export wrote")
     add("--host", default="127.0.0.1", metavar="H", help="default: 127.0.0.1")
-    add("--port", type=_port, default=8000, metavar="P", help="default: 8000; 0 takes a free one")
+    add("--port", type=port_number, default=8000, metavar="P", help="default: 8000; 0 takes a free one")
     add(
         "--queue",
         type=shell.positive,
@@ -37,14 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _serve(arguments: argparse.Namespace) -> None:
     from runtime.serving.app import create_app
-    from runtime.serving.middleware import is_loopback
     from runtime.serving.server import listen, serve
 
-    key = os.environ.get(KEY_VARIABLE)
-    if key is not None and (len(key := key.strip()) < _SHORTEST_KEY or not (key.isascii() and key.isprintable())):
-        raise InputError(f"{KEY_VARIABLE} must be at least {_SHORTEST_KEY} printable ASCII characters.")
-    if key is None and not is_loopback(arguments.host):
-        raise InputError(f"Other machines could reach {arguments.host!r}, so it needs an API key. Set {KEY_VARIABLE}.")
+    key = api_key(arguments.host)
     engine = shell.load_engine(arguments)
     # This encodes the attributes' queries, so that no request waits for them.
     Extractor(engine).extract("warm up", engine.assets.schema.attributes[: limits.ATTRIBUTES] or ["name"])
@@ -56,7 +51,18 @@ def _serve(arguments: argparse.Namespace) -> None:
         serve(app, listener)
 
 
-def _port(text: str) -> int:
+def api_key(host: str) -> str | None:
+    from runtime.serving.middleware import is_loopback
+
+    key = os.environ.get(KEY_VARIABLE)
+    if key is not None and (len(key := key.strip()) < _SHORTEST_KEY or not (key.isascii() and key.isprintable())):
+        raise InputError(f"{KEY_VARIABLE} must be at least {_SHORTEST_KEY} printable ASCII characters.")
+    if key is None and not is_loopback(host):
+        raise InputError(f"Other machines could reach {host!r}, so it needs an API key. Set {KEY_VARIABLE}.")
+    return key
+
+
+def port_number(text: str) -> int:
     if not 0 <= int(text) < 1 << 16:
         raise argparse.ArgumentTypeError("must be from 0 to 65535")
     return int(text)

@@ -34,7 +34,7 @@ _PAGE_POLICY = (
 )
 
 
-class _ApiKey(HTTPBearer):
+class ApiKey(HTTPBearer):
     def __init__(self, key: str) -> None:
         super().__init__(scheme_name="HTTPBearer", auto_error=False)
         self._key = key.encode()
@@ -59,8 +59,8 @@ def create_app(engine: Engine, key: str | None = None, requests: int = limits.RE
 
     # FastAPI's documentation pages are off, because they load scripts from other sites.
     app = FastAPI(title="ave-serve", version=version("ave-extractor"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    _explain_errors(app)
-    auth = None if key is None else _ApiKey(key)
+    explain_errors(app)
+    auth = None if key is None else ApiKey(key)
     guarded: dict[str, Any] = {"responses": _REFUSALS, "dependencies": [Depends(auth)] if auth else []}
 
     async def run(jobs: Sequence[Job], task: Task) -> list[Result]:
@@ -130,7 +130,7 @@ def create_app(engine: Engine, key: str | None = None, requests: int = limits.RE
     return admission
 
 
-def _explain_errors(app: FastAPI) -> None:
+def explain_errors(app: FastAPI) -> None:
     async def refuse(_: Request, error: Exception) -> Response:
         return problem(_STATUS_OF[type(error)], str(error))
 

@@ -24,7 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
+def serve(app: ASGIApp, listener: socket.socket, *, ctrl_c_drains: bool = False) -> None:
     """SIGTERM finishes the accepted requests and returns. Ctrl-C or a second SIGTERM ends the process at once."""
     config = uvicorn.Config(
         app,
@@ -37,12 +37,12 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
     )
     server = uvicorn.Server(config)
 
-    def drain(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    def drain(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
         server.should_exit = True
 
     signal.signal(signal.SIGTERM, drain)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, drain if ctrl_c_drains else signal.SIG_DFL)
     # On the main thread, uvicorn would replace these handlers with its own.
     with ThreadPoolExecutor(1) as pool:
         pool.submit(server.run, [listener]).result()

@@ -1,0 +1,1 @@
+"""`ave-review`: the page on which proposals are accepted, rejected and corrected."""
