@@ -5,6 +5,7 @@ import re
 
 _NUMERIC = re.compile(r"[+-]?[\d.,/-]*\d([eE][+-]?\d+)?")
 _SAFE_NUMBER = re.compile(r"0|[1-9]\d{0,10}")
+_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?")
 _LIKE_A_DATE = re.compile(r"\d{1,4}([-/.]\d{1,4}){1,2}")
 _WITH_MONTH = re.compile(r"\d{1,2}[-. ]+[^\W\d]{3,4}\.?([- ]\d+)?|[^\W\d]{3,4}[-. ]+\d{2}")
 _FULL_DATE = re.compile(r"\d{1,4}([-/.]\d{1,4}){2}")
@@ -20,10 +21,12 @@ def undamaged(cell: str, original: str) -> str:
 
 
 def _is_same_number(cell: str, original: str) -> bool:
+    if _THOUSANDS.fullmatch(original) and cell == original.replace(",", ""):
+        return True
     try:
         shown, true = (float(it.replace(",", ".")) for it in (cell, original))
     except ValueError:
-        return cell == original.replace(",", "")
+        return False
     if "e" in cell.lower():
         return math.isclose(shown, true, rel_tol=5e-3)
     # A spreadsheet keeps 15 digits.

@@ -16,15 +16,17 @@ function drawRow(row, item) {
   const odds = item.source ? `${percent(item.confidence)}, ${item.source} ` : "";
   const reason = item.reason === "below the minimum confidence" ? "" : item.reason;
   row.item = item;
-  row.className = `item ${item.state}`;
+  // In a group, the heading has the value, and a proposal takes one line.
+  const isOfGroup = isOpen(item) && item.value === view.group?.value;
+  row.className = `item ${item.state} ${view.group ? "compact" : ""}`;
   row.removeAttribute("aria-busy");
   row.replaceChildren(
     make("div", {},
-      make("div", { dir: "auto" }, ...marked(item.title)),
-      item.passage && make("div", { className: "small muted", dir: "auto" }, ...marked(item.passage)),
-      make("div", { className: "small muted" }, item.id ?? `row ${item.row}`, picture && " · ", picture)),
+      make("bdi", {}, ...marked(item.title)), " ",
+      make("span", { className: "small muted id" }, item.id ?? `row ${item.row}`, picture && " · ", picture),
+      item.passage && make("div", { className: "small muted", dir: "auto" }, ...marked(item.passage))),
     make("div", {},
-      make("div", {}, make("span", { className: "muted" }, `${item.attribute}: `),
+      make("div", { className: isOfGroup ? "visually-hidden" : "" }, make("span", { className: "muted" }, `${item.attribute}: `),
         item.value ? make("b", {}, make("bdi", {}, item.value)) : make("i", {}, item.state === "blank" ? "none" : "no proposal")),
       make("div", { className: "small muted" }, odds, badge && make("span", { className: `badge ${tone}` }, badge)),
       reason && make("div", { className: "small warn" }, isSettled(item) ? `cannot be written: ${reason}` : reason),
