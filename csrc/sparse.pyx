@@ -8,15 +8,16 @@ import numpy as np
 # What the catalogue says of a candidate. The "gaps" are to the attribute's best value by the same measure.
 cdef enum:
     IS_KNOWN, LOG_COUNT, CERTAINTY, PROBABILITY, LOG_PROBABILITY, BEST_PROBABILITY, WIDE_VOTE, NEAR_VOTE
-    NEAREST, NEAREST_GAP, NAME_OVERLAP, NAME_OVERLAP_GAP, CENTROID, CENTROID_GAP, NAME_COSINE, NAME_COSINE_GAP, SIGNALS
+    NEAREST, NEAREST_GAP, NAME_OVERLAP, NAME_OVERLAP_GAP, CENTROID, CENTROID_GAP, NAME_COSINE, NAME_COSINE_GAP
+    RIDGE_SCORE, RIDGE_GAP, SIGNALS
 
 # The measures that every known value has.
 cdef enum:
-    LINEAR, WIDE, NEAR, CLOSEST, OVERLAP, BY_CENTROID, BY_NAME, MEASURES
+    LINEAR, RIDGE, WIDE, NEAR, CLOSEST, OVERLAP, BY_CENTROID, BY_NAME, MEASURES
 
 cdef enum:
     NEIGHBOURS = 40
-    PROPOSED = 9  # the most candidates that the measures add for one attribute
+    PROPOSED = 11  # the most candidates that the measures add for one attribute
 
 SIGNAL_COUNT = SIGNALS
 
@@ -150,25 +151,26 @@ cdef Py_ssize_t largest(
 cdef class ValueScorer:
     """Proposes known values for a text, and describes candidates. The values of one attribute have ids in a run."""
 
-    cdef Sparse linear, names, products, cells
+    cdef Sparse linear, names, products, cells, ridge
     cdef const int[::1] offsets
     cdef const float[::1] counts
     cdef const float[:, :, ::1] vectors
 
-    def __init__(self, linear, names, products, cells, offsets, counts, vectors):
+    def __init__(self, linear, names, products, cells, ridge, offsets, counts, vectors):
         """
         linear, names  (features, values)    the classifier, and the features of each value's own name
         products       (features, products)  the labelled products, for finding the nearest neighbours
-        cells          (products, values)    their values
+        cells, ridge   (products, values)    their values, and their weights in a kernel ridge regression
         offsets        (attributes + 1,)     where each attribute's values begin
         vectors        (values, 2, size)     the mean embedding of a value's products, and that of its name
         """
-        self.linear, self.names, self.products, self.cells = linear, names, products, cells
+        self.linear, self.names, self.products, self.cells, self.ridge = linear, names, products, cells, ridge
         self.offsets, self.counts, self.vectors = offsets, counts, vectors
         if not (
             linear.width == names.width == cells.width == len(counts) == len(vectors) == offsets[len(offsets) - 1]
             and linear.height == names.height == products.height
-            and products.width == cells.height
+            and products.width == cells.height == ridge.height
+            and ridge.width == linear.width
             and offsets[0] == vectors.shape[2] % 8 == 0
             and vectors.shape[1] == 2
             and (np.diff(offsets) >= 0).all()
@@ -198,6 +200,9 @@ cdef class ValueScorer:
         with nogil:
             self.linear.add(ids, values, &measures[LINEAR, 0])
             self.products.add(ids, values, &similarities[0])
+            for at in range(self.ridge.height):
+                for place in range(self.ridge.starts[at], self.ridge.starts[at + 1]):
+                    measures[RIDGE, self.ridge.columns[place]] += similarities[at] * self.ridge.weights[place]
             self.vote(&similarities[0], measures)
             for at in range(ids.shape[0]):
                 for place in range(self.names.starts[ids[at]], self.names.starts[ids[at] + 1]):
@@ -213,7 +218,8 @@ cdef class ValueScorer:
                     raise ValueError("The value belongs to another attribute.")
                 candidates[count, 1] = value
                 count += 1
-            proposed = largest(&measures[LINEAR, 0], low, high, 0.02, best, 3)
+            proposed = largest(&measures[LINEAR, 0], low, high, 0.02, best, 2)
+            proposed += largest(&measures[RIDGE, 0], low, high, 0.2 * tops[RIDGE], best + proposed, 3)
             proposed += largest(&measures[NEAR, 0], low, high, 0.1 * sums[NEAR], best + proposed, 2)
             proposed += largest(&measures[OVERLAP, 0], low, high, 0.3, best + proposed, 1)
             if tops[LINEAR] < 0.8:
@@ -280,6 +286,8 @@ cdef class ValueScorer:
         signals[WIDE_VOTE], signals[NEAR_VOTE] = measures[WIDE, value] / sums[WIDE], measures[NEAR, value] / sums[NEAR]
         signals[NEAREST], signals[NAME_OVERLAP] = measures[CLOSEST, value], measures[OVERLAP, value]
         signals[CENTROID], signals[NAME_COSINE] = measures[BY_CENTROID, value], measures[BY_NAME, value]
+        signals[RIDGE_SCORE] = 2 * measures[RIDGE, value]
+        signals[RIDGE_GAP] = 2 * tops[RIDGE] - signals[RIDGE_SCORE]
         signals[NEAREST_GAP] = tops[CLOSEST] - signals[NEAREST]
         signals[NAME_OVERLAP_GAP] = tops[OVERLAP] - signals[NAME_OVERLAP]
         signals[CENTROID_GAP] = tops[BY_CENTROID] - signals[CENTROID]

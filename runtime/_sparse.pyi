@@ -24,7 +24,7 @@ class ValueScorer:
         linear: Sparse,
         names: Sparse,
         products: Sparse,
-        cells: Sparse,
+        cells: Sparse, ridge: Sparse,
         offsets: _Ids,
         counts: _Floats,
         vectors: _Floats,

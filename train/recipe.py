@@ -80,7 +80,7 @@ class FillRecipe:
     """The ranker learns from at most about this many products, so a large catalogue takes fewer folds."""
 
     # Features
-    feature_weights: tuple[float, ...] = (1.0, 0.7, 0.7, 0.4, 0.5, 0.25)
+    feature_weights: tuple[float, ...] = (0.7, 1.0, 0.35, 0.55, 0.25, 0.25)
     """By `Kind`: a word, a word of the title, a pair of words, four characters, the category, a cell."""
     max_features: int = 500_000
     embedding_size: int = 96
@@ -89,12 +89,15 @@ class FillRecipe:
 
     # The classifier and the nearest neighbours
     classes_per_feature: int = 32
-    epochs: int = 6
+    epochs: int = 5
     max_steps: int = 200_000
-    learning_rate: float = 0.5
+    learning_rate: float = 1.2
     min_weight: float = 0.01
     max_neighbours: int = 20_000
-    rows_per_feature: int = 1000
+    rows_per_feature: int = 2000
+    max_ridge_rows: int = 3000
+    ridge_penalty: float = 0.2
+    min_ridge_weight: float = 0.02
 
     # The ranker
     hidden_size: int = 32

@@ -55,6 +55,7 @@ class ValueIndex(_Arrays):
     names: Sparse
     products: Sparse
     cells: Sparse
+    ridge: Sparse
     counts: NDArray[np.float32]
     mention_precision: NDArray[np.float32]
     """For each value, how often a text that has its words has it in the cell."""
@@ -71,7 +72,7 @@ class ValueIndex(_Arrays):
     @cached_property
     def scorer(self) -> ValueScorer:
         offsets = np.array(self.offsets, dtype=np.int32)
-        return ValueScorer(self.linear, self.names, self.products, self.cells, offsets, self.counts, self.vectors)
+        return ValueScorer(self.linear, self.names, self.products, self.cells, self.ridge, offsets, self.counts, self.vectors)
 
     @cached_property
     def matcher(self) -> LooseMatcher[list[tuple[str, int]]]:
@@ -116,7 +117,7 @@ class FillModel(_Arrays):
     def to_bytes(self) -> bytes:
         """The arrays, as an .npz file."""
         index, buffer = self.index, io.BytesIO()
-        matrices = (self.context, index.linear, index.names, index.products, index.cells)
+        matrices = (self.context, index.linear, index.names, index.products, index.cells, index.ridge)
         dense: tuple[Any, ...] = (
             *index.vocabulary,
             index.counts,
@@ -131,7 +132,7 @@ class FillModel(_Arrays):
     @classmethod
     def from_bytes(cls, summary: Summary, content: bytes) -> Self:
         arrays = iter(np.load(io.BytesIO(content), allow_pickle=False).values())
-        context, *matrices = (Sparse(next(arrays), next(arrays), next(arrays), next(arrays)) for _ in range(5))
+        context, *matrices = (Sparse(next(arrays), next(arrays), next(arrays), next(arrays)) for _ in range(6))
         hashes, weights, unknown, counts, precision, vectors, projection, *ranker = arrays
         vocabulary = Vocabulary(hashes, weights, float(unknown))
         index = ValueIndex(summary.columns, vocabulary, *matrices, counts, precision, vectors)  # type: ignore[arg-type, call-arg]

@@ -1,4 +1,4 @@
-"""Sparse multinomial logistic regression, with weights only for the (feature, class) pairs that occur together."""
+"""Two classifiers of a text: a logistic regression that scales to any catalogue, and an exact ridge regression."""
 
 import math
 from collections.abc import Sequence
@@ -48,7 +48,10 @@ def fit_classifier(
     optional: NDArray[np.bool_],
     recipe: FillRecipe,
 ) -> Entries:
-    """(features, classes) for examples whose labels count from 0. `optional` features may be missing in use."""
+    """(features, classes), with weights only for the pairs that occur together.
+
+    The examples' labels count from 0. `optional` features may be missing in use.
+    """
     if len(classes) < 2 or not examples:
         return stack([])
     entries, labels = stack([vector for vector, _ in examples]), np.array([at for _, at in examples], dtype=np.int32)
@@ -63,3 +66,15 @@ def fit_classifier(
     rows, matrix = to_sparse([entries], len(examples), len(usable)), to_sparse([pattern], len(usable), len(classes))
     weights = fit_softmax(rows, labels, matrix, order, optional.view(np.uint8), recipe.learning_rate)
     return Entries(pattern.rows, pattern.columns + classes.start, weights).keep(np.abs(weights) > recipe.min_weight)
+
+
+def fit_ridge(kernel: NDArray[np.float32], labels: Sequence[tuple[int, int]], recipe: FillRecipe) -> Entries:
+    """(rows, classes): the dual weights of one regression for each class, from (row of the kernel, class) pairs."""
+    if not labels:
+        return stack([])
+    (rows, row_of), (classes, class_of) = (np.unique(part, return_inverse=True) for part in zip(*labels, strict=True))
+    targets = np.zeros((len(rows), len(classes)), dtype=np.float32)
+    targets[row_of, class_of] = 1
+    weights = np.linalg.solve(kernel[np.ix_(rows, rows)] + recipe.ridge_penalty * np.eye(len(rows), dtype=np.float32), targets)
+    kept = np.nonzero(np.abs(weights) > recipe.min_ridge_weight)
+    return Entries(rows[kept[0]], classes[kept[1]], weights[kept])

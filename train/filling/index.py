@@ -15,7 +15,7 @@ from runtime.model.fill_model import Column, ValueIndex
 from runtime.text.document import Document, read_document, value_key
 from runtime.values.features import Vector, Vocabulary, cell_hash
 from runtime.values.labels import Label
-from train.filling.classifier import Entries, fit_classifier, stack, to_sparse
+from train.filling.classifier import Entries, fit_classifier, fit_ridge, stack, to_sparse
 from train.recipe import FillRecipe
 
 key_of = lru_cache(200_000)(value_key)
@@ -59,7 +59,7 @@ def build_index(
     name_hashes = [_hash_name(value) for value in values]
     vocabulary = _build_vocabulary([row.hashes for row in rows], name_hashes, recipe)
     vectors, kinds = [vocabulary.vector(row.hashes) for row in rows], vocabulary.hashes & KIND_MASK
-    size, offset, linear = len(kinds), 0, []
+    size, offset, linear, starts = len(kinds), 0, [], {}
     cells: list[list[int]] = [[] for _ in rows]
     holders: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for number, row in enumerate(rows):
@@ -72,11 +72,18 @@ def build_index(
         linear.append(fit_classifier(examples, classes, usable, kinds == Kind.CELL, recipe))
         for number, at in holders[name]:
             cells[number].append(offset + at)
-        offset = classes.stop
+        starts[name], offset = offset, classes.stop
     labelled = [number for number, own in enumerate(cells) if own]
     sample = Random(0).sample(labelled, min(len(labelled), recipe.max_neighbours))
     products = stack([vectors[number] for number in sample])
-    products = _transposed(products.keep(kinds[products.columns] < Kind.CATEGORY)).strongest(recipe.rows_per_feature)
+    usable = (kinds < Kind.CATEGORY) & (np.bincount(products.columns, minlength=size) <= recipe.rows_per_feature)
+    by_feature = to_sparse([_transposed(products.keep(usable[products.columns]))], size, len(sample))
+    first = {number: at for at, number in enumerate(sample[: recipe.max_ridge_rows])}
+    kernel = np.array([by_feature.product(*vectors[number])[: len(first)] for number in first])
+    ridge = [
+        fit_ridge(kernel, [(first[number], start + at) for number, at in holders[name] if number in first], recipe)
+        for name, start in starts.items()
+    ]
     listed = stack([Vector(np.array(cells[at], np.int32), np.ones(len(cells[at]), np.float32)) for at in sample])
     names = stack([vocabulary.vector(hashes) for hashes in name_hashes])
     names = _transposed(names._replace(weights=names.weights**2)).strongest(recipe.classes_per_feature)
@@ -85,8 +92,9 @@ def build_index(
         vocabulary,
         to_sparse(linear, size, len(values)),
         to_sparse([names], size, len(values)),
-        to_sparse([products], size, len(sample)),
+        by_feature,
         to_sparse([listed], len(sample), len(values)),
+        to_sparse(ridge, len(sample), len(values)),
         counts,
         np.zeros(len(values), dtype=np.float32),
         _value_vectors(rows, cells, values, embed_name),
