@@ -6,6 +6,8 @@ from libc.math cimport sqrtf
 
 import numpy as np
 
+include "flags.pxi"
+
 # The low bits of a hash say what kind of feature it is.
 cpdef enum Kind:
     WORD, TITLE_WORD, WORD_PAIR, CHARACTERS, CATEGORY, CELL
@@ -46,9 +48,9 @@ def hash_text(str text not None, const unsigned char[::1] boundaries, Py_ssize_t
     cdef unsigned int[::1] hashes = table
     for at in range(size):
         character = text[at]
-        if character.isalnum() or (in_word and not boundaries[at]):
+        if character.isalnum() or (in_word and not is_edge(boundaries[at])):
             word, in_word = mix(word, Py_UNICODE_TOLOWER(character)), True
-        if in_word and (boundaries[at + 1] or at + 1 == size):
+        if in_word and (is_edge(boundaries[at + 1]) or at + 1 == size):
             hashes[count], hashes[count + 1] = finish(word, WORD), finish(mix(previous * 31u, word), WORD_PAIR)
             hashes[count + 2] = finish(word, TITLE_WORD)
             count += 2 + (at < title_end)

@@ -99,7 +99,7 @@ class Summary(msgspec.Struct, frozen=True):
     """Below this confidence, an answer does more harm than none."""
     unpredictable: dict[str, float]
     """The attributes that the text does not tell, each with the share of held-out cells that were guessed right."""
-    corrections: dict[int, dict[str, tuple[str, ...]]]
+    corrections: dict[str, dict[str, tuple[str, ...]]]
     """The cells that a reviewer set, by the hash of the product's text."""
 
 

@@ -19,16 +19,16 @@ class TrainedTexts:
 
     @classmethod
     def of(cls, documents: Iterable[Document]) -> Self:
-        return cls(b"".join(sorted(set(map(_hash, documents)))))
+        return cls(b"".join(sorted(set(map(text_hash, documents)))))
 
     def __contains__(self, document: Document) -> bool:
         """Letter case, spacing and markup do not make a text new."""
-        wanted = _hash(document)
+        wanted = text_hash(document)
         return self._at(bisect_left(range(len(self.hashes) // _HASH_BYTES), wanted, key=self._at)) == wanted
 
     def _at(self, index: int) -> bytes:
         return self.hashes[index * _HASH_BYTES : (index + 1) * _HASH_BYTES]
 
 
-def _hash(document: Document) -> bytes:
+def text_hash(document: Document) -> bytes:
     return hashlib.blake2b(document.key().encode(errors="surrogatepass"), digest_size=_HASH_BYTES).digest()

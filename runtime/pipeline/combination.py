@@ -17,6 +17,8 @@ _MIN_LOGIT = -4.0
 _MAX_LOGIT = 6.0
 # In a column with this share of its cells in the text, a value that the reader passed over is not believed.
 _LITERAL_COLUMN = 0.9
+COPIED_COLUMN = 0.98
+"""From this share on, nothing is inferred."""
 
 FEATURES = (
     "ranked",
@@ -26,12 +28,14 @@ FEATURES = (
     "ranked and mentioned, but not read",
     "ranked: another span's confidence",
     "ranked and not mentioned: another span's confidence",
+    "ranked: the confidence of a longer span around it",
     "only read",
     "only read: the span's logit",
-    "only read: the best ranked chance",
+    "only read: the best ranked chance outside it",
+    "only read: the best ranked chance inside it",
     "only read: another span's confidence",
     "only read: the conversion's log reliability",
-    "only read: the column's log novelty",
+    "only read: the column's log novelty, unless it copies all its cells",
     "only read: the column's share in the text",
 )
 
@@ -78,7 +82,7 @@ def merge_options(
         option = by_value.get(value if at is None else column.values[at])
         if option is None:
             # "Navy" may be all that the column keeps of "Navy Stripe".
-            within = [it for it in ranked if it.mention and read.start <= it.mention.start < it.mention.end <= read.end]
+            within = [it for it in ranked if _is_inside(it, read)]
             if at is None and column.is_closed and not is_listed:
                 option = max(within, key=lambda it: it.logit or 0, default=None)
             else:
@@ -92,36 +96,48 @@ def merge_options(
 
 def combination_features(options: Sequence[Option], column: Column) -> list[tuple[float, ...]]:
     """A row of `FEATURES` for each option."""
-    spans = sorted((it.read.span.confidence for it in options if it.read), reverse=True)
-    best_span, second_span, *_ = *spans, 0, 0
-    best_ranked = max((sigmoid(it.logit) for it in options if it.logit is not None), default=0)
     trust = column.in_text * column.has_reader
     rows: list[tuple[float, ...]] = []
     for option in options:
         own = option.read.span.confidence if option.read else 0
-        other = 0 if column.takes_several else second_span if own == best_span else best_span
+        spans = [it.read for it in options if it.read and it is not option]
+        other = 0 if column.takes_several else max((it.span.confidence for it in spans), default=0)
         if option.logit is None:
-            spelling = math.log(option.reliability + 0.02), math.log(column.novelty + 0.01), column.in_text
-            rows.append((0, 0, 0, 0, 0, 0, 0, 1, logit_of(own), best_ranked, other, *spelling))
+            chances = [0.0, 0.0]
+            for it in options:
+                if it.logit is not None:
+                    is_inside = _is_inside(it, option.read)
+                    chances[is_inside] = max(chances[is_inside], sigmoid(it.logit))
+            chances[False] *= not column.takes_several
+            novelty = math.log(column.novelty + 0.01) * min((1 - column.in_text) / (1 - _LITERAL_COLUMN), 1)
+            form = math.log(option.reliability + 0.02), novelty, column.in_text
+            rows.append((0, 0, 0, 0, 0, 0, 0, 0, 1, logit_of(own), *chances, other, *form))
         else:
             is_read, logit = option.read is not None, max(min(option.logit, _MAX_LOGIT), -_MAX_LOGIT)
-            passed_over, unmentioned = bool(option.mention and not is_read), not option.mention
-            reader = is_read, own, passed_over, other, unmentioned * other
-            rows.append((1, logit, *(trust * it for it in reader), 0, 0, 0, 0, 0, 0, 0))
+            around = max((it.span.confidence for it in spans if _is_inside(option, it)), default=0)
+            reader = is_read, own, bool(option.mention and not is_read), other, (not option.mention) * other, around
+            rows.append((1, logit, *(trust * it for it in reader), 0, 0, 0, 0, 0, 0, 0, 0))
     return rows
+
+
+def _is_inside(option: Option, read: Read | None) -> bool:
+    return bool(read and option.mention and read.start <= option.mention.start < option.mention.end <= read.end)
 
 
 def score_options(options: Sequence[Option], column: Column, weights: Sequence[float]) -> None:
     for option, row in zip(options, combination_features(options, column), strict=True):
-        option.confidence = min(sigmoid(sum(map(mul, weights, row))), _ceiling(option, column))
+        option.confidence = min(sigmoid(sum(map(mul, weights, row))), _ceiling(option, options, column))
     if not column.takes_several and (total := sum(option.confidence for option in options)) > 1:
         best = max(options, key=lambda option: option.confidence)
         best.confidence /= total
 
 
-def _ceiling(option: Option, column: Column) -> float:
-    """Filled cells hardly ever show "compatible with Nike". Only the reader was taught such words, so it can object."""
-    if not column.has_reader or not (option.mention or option.read):
-        return 1
-    base = 0.1 if column.in_text >= _LITERAL_COLUMN else 0.75
+def _ceiling(option: Option, options: Sequence[Option], column: Column) -> float:
+    """Limits for what filled cells hardly ever show, so that no weight can be learned for it."""
+    if not (option.mention or option.read):
+        # In a column that is taken from the text, a guess does not overrule what the text says.
+        stated = max((it.read.span.confidence for it in options if it.read and not column.takes_several), default=0)
+        return 0 if column.in_text >= COPIED_COLUMN else 1 - column.in_text**2 * stated / 2
+    # Only the reader was taught words such as "compatible with Nike", so it can object.
+    base = 1 if not column.has_reader else 0.1 if column.in_text >= _LITERAL_COLUMN else 0.75
     return base + 2 * (option.read.span.confidence if option.read else 0)

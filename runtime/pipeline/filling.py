@@ -1,6 +1,5 @@
 """`fill` after the network: candidates, the column's form, one calibrated score, and the value."""
 
-import zlib
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
 from runtime.model.fill_model import Column, FillModel
 from runtime.model.readers.base import ReaderOutput
+from runtime.model.trained_texts import text_hash
 from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import Option, Read, merge_options, score_options
 from runtime.pipeline.confidence import rank, span_confidence
@@ -40,11 +40,6 @@ class Product(NamedTuple):
     """Those that apply, and that the catalogue has cells of."""
     mean_vector: NDArray[np.float32] | None
     reads: Mapping[str, Sequence[Read]]
-
-
-def text_hash(document: Document) -> int:
-    key = document.key().encode(errors="surrogatepass")
-    return zlib.crc32(key) << 31 ^ zlib.adler32(key)
 
 
 def with_means(outputs: Iterable[ReaderOutput], means: dict[int, NDArray[np.float32]]) -> Iterator[ReaderOutput]:
@@ -134,7 +129,7 @@ class Filler:
     def _values(self, product: Product, ranked: list[list[Option]]) -> dict[str, Value | None]:
         summary, document, values = self._model.summary, product.document, {}
         familiarity = self.context.familiarity(product.vector, product.attributes)
-        reviewed = summary.corrections.get(text_hash(document), {}) if summary.corrections else {}
+        reviewed = summary.corrections.get(text_hash(document).hex(), {}) if summary.corrections else {}
         for name, candidates, familiar in zip(product.attributes, ranked, familiarity, strict=True):
             column = summary.columns[name]
             options = merge_options(

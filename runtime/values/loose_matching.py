@@ -14,8 +14,12 @@ from runtime.text.document import Document
 _Entry = TypeVar("_Entry")
 
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\U0010ffff"
-# The point of "1.5" and the plus of "A+" tell values apart.
-_WORD = regex.compile(rf"[^\P{{L}}{_UNSPACED}][^\W\d_{_UNSPACED}]*(?:'[sS]\b)?|\d+(?:[.,]\d+)*|\p{{L}}\p{{M}}*|\+")
+# The point of "1.5" and ".5", the stroke of "1/2" and the plus of "A+" tell values apart. The hyphens of a code do not.
+_NUMBER = (
+    r"(?<![\w.])\.\d+|(?<!\w[-/:]?)(?:\d{1,3}[-/ ](?=\d\d?/))?\d{1,3}[-/:]\d{1,2}(?![-/.,]?\d)|\d+(?:[.,]\d+)*"
+)
+_WORD = regex.compile(rf"[^\P{{L}}{_UNSPACED}][^\W\d_{_UNSPACED}]*(?:'[sS]\b)?|{_NUMBER}|\p{{L}}\p{{M}}*|\+")
+_NUMBER_MARKS = str.maketrans(",-:", ".//", "'")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 _SILENT_E = regex.compile(r"(?<=ch|sh|ss|..[xzo]|...[lrnd])e$")
 _LONGEST_GAP = 3
@@ -55,7 +59,7 @@ def _join(whole: str, singular: str, last: str) -> str:
 
 
 def _fold(word: str) -> str:
-    return strip_accents(word.casefold()).replace("'", "").replace(",", ".")
+    return strip_accents(word.casefold()).translate(_NUMBER_MARKS)
 
 
 def _singular(word: str) -> str:
@@ -73,7 +77,7 @@ def _stem(word: str) -> str:
 def locate_words(text: str) -> list[tuple[int, int, str]]:
     """The start, end and folded form of each word. The last text is kept, as each column asks for it in turn."""
     if text.isascii() and "'" not in text:
-        return [(*match.span(), match[0]) for match in _WORD.finditer(text.lower().replace(",", "."))]
+        return [(*match.span(), match[0]) for match in _WORD.finditer(text.lower().translate(_NUMBER_MARKS))]
     return [(*match.span(), _fold(match[0])) for match in _WORD.finditer(text)]
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from runtime.catalogue.attribute_choice import MIN_CELLS
 from runtime.model.assets import Assets
 from runtime.model.fill_model import Column
+from runtime.pipeline.combination import COPIED_COLUMN
 from runtime.values.alignment import find_mentions
 from train.data.conventions import Aliases, align, learn_conventions
 from train.filling.index import Row, known_values
@@ -16,6 +17,7 @@ from train.filling.index import Row, known_values
 _SAMPLE = 500
 _CLOSED_NOVELTY = 0.02
 _CLOSED_CELLS = 50
+_SHORT_LIST = 8
 _SEVERAL_SHARE = 0.02
 
 
@@ -37,6 +39,9 @@ def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_r
         )
         # The Good-Turing estimate: the share of the cells whose value stands only once.
         novelty = (sum(count == 1 for count in known[name].values()) + 0.5) / (sum(known[name].values()) + 1)
+        # A shop that copies every cell from the text also copies a new one, unless the column has only a few values.
+        is_list = in_text < COPIED_COLUMN * len(sample) or len(known[name]) <= _SHORT_LIST
+        is_measure = bool(convention.quantities and convention.quantities.exclusive)
         columns[name] = Column(
             values=list(known[name]),
             convention=convention,
@@ -44,7 +49,7 @@ def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_r
             in_text=in_text / len(sample),
             has_reader=has_reader and in_text > 0,
             takes_several=sum(len(row.labels[name].values) > 1 for row in own) > _SEVERAL_SHARE * len(own),
-            is_closed=novelty <= _CLOSED_NOVELTY and len(own) >= _CLOSED_CELLS and in_text < 0.98 * len(sample),
+            is_closed=novelty <= _CLOSED_NOVELTY and len(own) >= _CLOSED_CELLS and is_list and not is_measure,
         )
     return columns
 

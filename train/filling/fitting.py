@@ -18,7 +18,8 @@ from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import combination_features, merge_options
 from runtime.pipeline.confidence import rank, sigmoid
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.filling import embed, ranked_options, text_hash
+from runtime.pipeline.filling import embed, ranked_options
+from runtime.model.trained_texts import text_hash
 from runtime.pipeline.jobs import CELL_CONFIDENCE, FILL, Job
 from runtime.text.document import read_document
 from runtime.values.features import hash_product
@@ -88,9 +89,9 @@ def fit_fill_model(engine: Engine, catalogue: Catalogue, has_reader: bool, recip
     return FillModel(summary, index, context, projection, ranker)
 
 
-def _corrections(rows: Iterable[Row]) -> dict[int, dict[str, tuple[str, ...]]]:
+def _corrections(rows: Iterable[Row]) -> dict[str, dict[str, tuple[str, ...]]]:
     reviewed = ((row, {name: it.values for name, it in row.labels.items() if it.author == "reviewer"}) for row in rows)
-    return {text_hash(row.document): cells for row, cells in reviewed if cells}
+    return {text_hash(row.document).hex(): cells for row, cells in reviewed if cells}
 
 
 def _prepare_rows(
