@@ -72,7 +72,9 @@ class ValueIndex(_Arrays):
     @cached_property
     def scorer(self) -> ValueScorer:
         offsets = np.array(self.offsets, dtype=np.int32)
-        return ValueScorer(self.linear, self.names, self.products, self.cells, self.ridge, offsets, self.counts, self.vectors)
+        return ValueScorer(
+            self.linear, self.names, self.products, self.cells, self.ridge, offsets, self.counts, self.vectors
+        )
 
     @cached_property
     def matcher(self) -> LooseMatcher[list[tuple[str, int]]]:

@@ -15,9 +15,7 @@ _Entry = TypeVar("_Entry")
 
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\U0010ffff"
 # The point of "1.5" and ".5", the stroke of "1/2" and the plus of "A+" tell values apart. The hyphens of a code do not.
-_NUMBER = (
-    r"(?<![\w.])\.\d+|(?<!\w[-/:]?)(?:\d{1,3}[-/ ](?=\d\d?/))?\d{1,3}[-/:]\d{1,2}(?![-/.,]?\d)|\d+(?:[.,]\d+)*"
-)
+_NUMBER = r"(?<![\w.])\.\d+|(?<!\w[-/:]?)(?:\d{1,3}[-/ ](?=\d\d?/))?\d{1,3}[-/:]\d{1,2}(?![-/.,]?\d)|\d+(?:[.,]\d+)*"
 _WORD = regex.compile(rf"[^\P{{L}}{_UNSPACED}][^\W\d_{_UNSPACED}]*(?:'[sS]\b)?|{_NUMBER}|\p{{L}}\p{{M}}*|\+")
 _NUMBER_MARKS = str.maketrans(",-:", ".//", "'")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")

@@ -75,6 +75,8 @@ def fit_ridge(kernel: NDArray[np.float32], labels: Sequence[tuple[int, int]], re
     (rows, row_of), (classes, class_of) = (np.unique(part, return_inverse=True) for part in zip(*labels, strict=True))
     targets = np.zeros((len(rows), len(classes)), dtype=np.float32)
     targets[row_of, class_of] = 1
-    weights = np.linalg.solve(kernel[np.ix_(rows, rows)] + recipe.ridge_penalty * np.eye(len(rows), dtype=np.float32), targets)
+    weights = np.linalg.solve(
+        kernel[np.ix_(rows, rows)] + recipe.ridge_penalty * np.eye(len(rows), dtype=np.float32), targets
+    )
     kept = np.nonzero(np.abs(weights) > recipe.min_ridge_weight)
     return Entries(rows[kept[0]], classes[kept[1]], weights[kept])

@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime.model.fill_model import Column, FillModel, Summary, ValueIndex
+from runtime.model.trained_texts import text_hash
 from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import combination_features, merge_options
 from runtime.pipeline.confidence import rank, sigmoid
 from runtime.pipeline.engine import Engine
 from runtime.pipeline.filling import embed, ranked_options
-from runtime.model.trained_texts import text_hash
 from runtime.pipeline.jobs import CELL_CONFIDENCE, FILL, Job
 from runtime.text.document import read_document
 from runtime.values.features import hash_product
