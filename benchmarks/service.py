@@ -8,6 +8,7 @@ import sys
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from statistics import median
@@ -17,8 +18,9 @@ import psutil
 from benchmarks.peers.measuring import rate
 from benchmarks.public_sets import read_set
 from runtime import Extractor
+from runtime.serving import limits
 from runtime.serving.replies import reply
-from runtime.tabulating import format_table
+from runtime.tabulating import Rows, format_table
 
 CLIENTS = 32
 _OVERLOAD = 10
@@ -44,7 +46,11 @@ class Load:
         reader, writer = self._idle.pop(0) if self._idle else await asyncio.open_connection("127.0.0.1", self.port)
         (request, expected), started = next(self._next), time.perf_counter()
         writer.write(request)
-        head = await reader.readuntil(b"\r\n\r\n")
+        try:
+            head = await reader.readuntil(b"\r\n\r\n")
+        except asyncio.CancelledError:
+            writer.close()
+            raise
         body = await reader.readexactly(int(head.partition(b"content-length: ")[2].partition(b"\r")[0]))
         self.statuses[status := int(head[9:12])] += 1
         if status == 200:
@@ -82,6 +88,42 @@ def exchanges(extractor: Extractor, items: list[tuple[str, str]], size: int) -> 
         results = [extractor.extract(text, category=name) for text, name in zip(texts, categories, strict=True)]
         made.append((_HEAD % len(body) + body, bytes(reply({"results": results}).body)))
     return made
+
+
+def small_behind_large(port: int, pid: int, small: tuple[bytes, bytes], seconds: float) -> Rows:
+    """How long one short text takes while large requests of each kind are served, and how soon those are dropped.
+
+    The CPU time is the server's, on all its threads, so other programs on the machine do not lengthen it.
+    """
+    names, clock = [f"Name {number}" for number in range(limits.ATTRIBUTES)], partial(_cpu_seconds, pid)
+    kinds = {
+        "nothing": ({}, 0),
+        "2 of 100 KB, with 1,000 new names": ({"text": "Navy loafer " * 8_000, "attributes": names}, 2),
+        "2 of 900 KB": ({"text": "Navy loafer " * 75_000, "attributes": ["Brand"]}, 2),
+        "60 of 256 titles": ({"texts": ["Navy loafer with a leather sole, size 9"] * 256}, 60),
+    }
+
+    async def measure(body: bytes, clients: int) -> list[float]:
+        load = Load(port, [(_HEAD % len(body) + body, b"")])
+        large = asyncio.create_task(load.closed_loop(clients, 2 * seconds))
+        probe, costs, deadline = Load(port, [small]), [], time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+            started = clock()
+            await probe.call()
+            costs.append(1000 * (clock() - started))
+        assert (probe.statuses.keys(), probe.wrong) == ({200}, 0)
+        large.cancel()
+        await asyncio.gather(large, return_exceptions=True)
+        left = clock()
+        await asyncio.sleep(2)
+        return [1000 * median(probe.seconds), median(costs), max(costs), 1000 * (clock() - left)]
+
+    return [[name, *asyncio.run(measure(json.dumps(body).encode(), count))] for name, (body, count) in kinds.items()]
+
+
+def _cpu_seconds(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
 
 
 def main() -> None:
@@ -122,10 +164,13 @@ def main() -> None:
             measure("1 client, 1 text", small, "closed_loop", 1, short / 3)
             for again in ("", ", again"):
                 measure(f"{_OVERLOAD} times the first load{again}", large, "open_loop", _OVERLOAD * served / 32, short)
+            waits = small_behind_large(port, process.pid, small[0], short)
         finally:
             process.terminate()
     print(format_table(["", "200", "503", "other", "unlike the library", "texts/s", "median ms", "server MB"], rows))
-    print(f"extract_many: {own:,.0f} texts/s. Requests of 32 texts reach {100 * served / own:.0f}% of that.")
+    print(f"extract_many: {own:,.0f} texts/s. Requests of 32 texts reach {100 * served / own:.0f}% of that.\n")
+    header = ["one title, beside requests", "median ms", "median CPU ms", "worst CPU ms", "CPU ms after those left"]
+    print(format_table(header, waits))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from runtime.value import Value
 from runtime.values.labels import Label
 
 Attributes: TypeAlias = Iterable[str] | None
-Known: TypeAlias = Mapping[str, str | Sequence[str] | None]
+Known: TypeAlias = Mapping[str, str | float | Sequence[str] | None]
 MAX_ANSWERS = 100
 
 
@@ -106,7 +106,7 @@ class JobMaker:
     def product(
         self, text: Text, attributes: Attributes = None, category: str | None = None, known: Known | None = None
     ) -> Job:
-        return self._job(text, self._names(attributes), category, self._labels(known or {}))
+        return self._job(text, self._names(attributes), category, self.labels(known or {}))
 
     def question(self, question: str, text: Text) -> Job:
         return self.product(text, [question])
@@ -149,7 +149,7 @@ class JobMaker:
         canonical = [(self._schema.canonical(name), name) for name in attributes]
         return {name: own for own, name in canonical}
 
-    def _labels(self, known: Known) -> dict[str, Label]:
+    def labels(self, known: Known) -> dict[str, Label]:
         if not isinstance(known, Mapping):
             raise InputError(f"known must map attributes to their values, not {known!r:.60}.")
         labels = {}

@@ -7,12 +7,14 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 from runtime.pipeline.jobs import MAX_ANSWERS
 from runtime.serving import limits
 from runtime.span import Span
+from runtime.value import Value
 
 _Name: TypeAlias = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
 Text: TypeAlias = Annotated[
     str | Annotated[dict[_Name, str | None], Field(max_length=64)],
     Field(description="A string, or named fields such as a title and a description."),
 ]
+_Known: TypeAlias = dict[_Name, str | float | list[str] | None]
 _CONTEXT = AliasChoices("context", "text")
 
 
@@ -48,6 +50,29 @@ class ExtractRequest(_Request):
         return [(text, category or None) for text, category in zip(texts, categories, strict=True)]
 
 
+class FillRequest(ExtractRequest):
+    """Like a request to extract. A category that is missing or new is inferred."""
+
+    known: _Known | Annotated[list[_Known | None], Field(max_length=limits.TEXTS)] | None = Field(
+        None, description="The cells that are filled: an object for `text`, or one for each of `texts`."
+    )
+    evidence_only: bool = Field(False, description="Give no inferred values.")
+
+    @model_validator(mode="after")
+    def _check_known(self) -> Self:
+        count = len(self.known) if isinstance(self.known, list) else None
+        if self.known is not None and count != (None if self.texts is None else len(self.texts)):
+            raise ValueError("known must be an object for text, or a list with one for each of texts")
+        cells = (cell for own in self.known_cells() if own for cell in own.values())
+        if sum(len(cell) if isinstance(cell, list) else 1 for cell in cells) > limits.KNOWN_VALUES:
+            raise ValueError(f"known must have at most {limits.KNOWN_VALUES:,} values")
+        return self
+
+    def known_cells(self) -> list[_Known | None]:
+        """For each text."""
+        return self.known if isinstance(self.known, list) else [self.known] * len(self.items())
+
+
 class Pair(_Body):
     question: str
     context: Text = Field(validation_alias=_CONTEXT)
@@ -76,6 +101,11 @@ class TopAnswersRequest(AnswerRequest):
     k: int = Field(5, ge=1, le=MAX_ANSWERS)
 
 
+class Filled(BaseModel):
+    results: list[dict[str, Value | None]] = Field(description="One for each text, in order.")
+    inferred_categories: list[str | None] = Field(description="For each text that had no known category, if any fits.")
+
+
 class Extracted(BaseModel):
     results: list[dict[str, Span | None]] = Field(description="One for each text, in order.")
 
@@ -96,6 +126,9 @@ class Description(BaseModel):
     attributes: list[str]
     categories: dict[str, list[str]]
     device: str
+    fields: list[str] = Field(description="The named fields of the texts that it was trained on.")
+    takes_questions: bool
+    examples: list[str] = Field(description="Made-up texts to try, of the model's own values.")
 
 
 class Status(BaseModel):

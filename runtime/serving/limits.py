@@ -5,6 +5,8 @@ BODY_SECONDS = 10
 TEXTS = 256
 ATTRIBUTES = 1_000
 NAME_CHARACTERS = 200
+KNOWN_VALUES = 4_096
+"""The values of the filled cells that one request gives, over all its texts."""
 CELLS = 32_768
 """Texts times attributes in one request. Together with NAME_CHARACTERS, it limits the size of a reply."""
 WORK = 2_000_000

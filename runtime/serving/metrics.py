@@ -17,4 +17,4 @@ class Metrics:
         self.admitted = Gauge(
             "ave_admitted_requests", "Requests being received, queued or worked on.", registry=registry
         )
-        self.queued_work = Gauge("ave_queued_work", "Waiting work, in about the characters to read.", registry=registry)
+        self.queued_work = Gauge("ave_queued_work", "Unfinished work, in characters to read.", registry=registry)

@@ -15,6 +15,7 @@ from runtime.model.sessions.base import (
     OnnxSessions,
     OutOfMemory,
     Source,
+    before_run,
     graph_file,
     import_onnxruntime,
     session_options,
@@ -70,6 +71,7 @@ class CudaSessions(OnnxSessions):
         return self._bound_run(name, feeds, self._memory).get_outputs()[0]
 
     def _bound_run(self, name: str, feeds: Feeds, memory: str) -> Any:
+        before_run.get()()
         session = self.graphs[name]
         binding = session.io_binding()
         try:

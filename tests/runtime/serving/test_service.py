@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
@@ -59,6 +60,32 @@ def test_every_route_gives_the_librarys_answers(server, extractor):
         [extractor.answer_top("Brand", text, 2) for text in TEXTS[:3]]
     )
     assert server.client.get("/model").json()["categories"] == extractor.categories
+
+
+def test_fill_gives_the_librarys_values_and_heeds_the_known_cells(server, extractor):
+    for more in ({}, {"evidence_only": True, "min_confidence": 0.99}):
+        options = {"categories": ["Shoes", "No Such"] * 32, **more}
+        some = extractor.fill_many(TEXTS, **options)
+        assert results(server, "/fill", texts=TEXTS, **options) == plain(list(some))
+    text, known = "Hollis Loafer, Navy", {"brand": "Navy", "Size": 9, "Material": None}
+    expected = plain([extractor.fill(text, ["Color"], known=cells) for cells in (None, known)])
+    assert expected[0] != expected[1]
+    assert results(server, "/fill", texts=[text] * 2, attributes=["Color"], known=[None, known]) == expected
+    assert results(server, "/fill", text=text, attributes=["Color"], known=known) == expected[1:]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({"texts": ["a"], "known": {"Color": "Red"}}, "one for each of texts"),
+        ({"texts": ["a"], "known": []}, "one for each of texts"),
+        ({"text": "a", "known": {"Color": {"a": "b"}}}, "body.known"),
+        ({"text": "a", "known": {"Color": ["Red"] * (limits.KNOWN_VALUES + 1)}}, "at most 4,096 values"),
+    ],
+)
+def test_bad_known_cells_are_told_the_cause(server, body, cause):
+    response = server.client.post("/fill", json=body)
+    assert (response.status_code, cause in response.json()["detail"]) == (422, True), response.text
 
 
 def test_concurrent_requests_get_their_own_answers_whatever_fails_beside_them(server, extractor):
@@ -178,6 +205,23 @@ def test_the_work_of_a_client_that_left_is_dropped(model):
         wait_for(server, 'ave_requests_total{path="/extract",status="499"} 1.0')
         wait_for(server, "ave_queued_work 0.0")
         assert "ave_texts_total 0.0" in server.client.get("/metrics").text
+
+
+def test_ready_counts_running_work_and_a_long_text_stops_when_its_client_leaves(model):
+    # Each is a single text, so both are running and nothing waits. Together they are over the limit on work.
+    body = json.dumps({"text": "Navy loafer " * 8_000, "attributes": [f"Name {n}" for n in range(1_000)]}).encode()
+    head = f"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    with ave_serve(model, "--threads", 2) as server:
+        with ExitStack() as stack:
+            for _ in range(2):
+                connection = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                connection.sendall(f"{head}\r\n\r\n".encode() + body)
+            wait_for(server, "ave_queued_work 3.")
+            assert server.client.get("/ready").status_code == 503
+            assert results(server, "/extract", text="Loafer, Navy")[0]["Color"]["text"] == "Navy"
+            assert "ave_texts_total 1.0" in server.client.get("/metrics").text
+        wait_for(server, "ave_queued_work 0.0")
+        assert server.client.get("/ready").status_code == 200
 
 
 @pytest.fixture
