@@ -1,8 +1,9 @@
 """A labelled product."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from runtime.schema import Schema, fold_name
 from runtime.text.document import Document, Text, named_fields, read_document
@@ -17,9 +18,23 @@ class Product:
     category: str | None = None
     labels: dict[str, Label] = field(default_factory=dict)
     """The known ones, by attribute."""
+    id: str = field(default="", compare=False)
+    """Its SKU, handle or id. Where none is given, it is a hash of the text."""
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            object.__setattr__(self, "id", text_id(self.text))
 
     def label(self, attribute: str) -> Label:
         return self.labels.get(attribute, UNKNOWN)
+
+
+def text_id(text: Text) -> str:
+    """A hash that the names and the order of the text's fields do not change."""
+    parts = sorted(filter(None, [text] if isinstance(text, str) else text.values()))
+    digest = hashlib.blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    # Without the prefix, a spreadsheet would read some hashes as numbers.
+    return f"text-{digest}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +85,22 @@ def commonest_values(products: Iterable[Product]) -> dict[str, str]:
 
 
 def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Product]:
-    """One product for each text and category, with the schema's spelling of each name."""
+    """One product for each text and category, with the schema's spelling of each name, and the lowest id."""
     merged: dict[object, Product] = {}
     for product in products:
         category = product.category and schema.canonical_category(product.category)
         identity = (frozenset(named_fields(product.text)), category)
-        whole = merged.setdefault(identity, Product(product.text, category))
+        whole = merged.setdefault(identity, Product(product.text, category, id=product.id))
+        if product.id < whole.id:
+            whole = merged[identity] = replace(whole, id=product.id)
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
-            values = tuple(dict.fromkeys(whole.label(attribute).values + label.values))
-            whole.labels[attribute] = label if values == label.values else Label.of(*values)
+            whole.labels[attribute] = _merged_label(whole.label(attribute), label)
     return iter(merged.values())
+
+
+def _merged_label(earlier: Label, later: Label) -> Label:
+    if earlier.author != later.author:
+        return earlier if earlier.author == "reviewer" else later
+    values = tuple(dict.fromkeys(earlier.values + later.values))
+    return later if values == later.values else Label.of(*values, author=later.author)
