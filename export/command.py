@@ -36,8 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
     add("--values", metavar="FILE", help="more known values of the attributes")
-    add("--span-score", choices=get_args(SpanScore), help="default: dt, if the model has an inside logit")
+    add("--span-score", choices=get_args(SpanScore), help="default: dt, if the model was trained for it")
     add("--no-answer", choices=get_args(NoAnswer), help="the rule for it (default: the one that the model learned)")
+    add("--verbose", action="store_true", help="also print the decoding's tuned parameters")
     return shell.run(parser, _export, argv)
 
 
@@ -45,7 +46,7 @@ def _export(arguments: argparse.Namespace) -> None:
     values = read_values(arguments.values) if arguments.values else {}
     rules, path = Rules(arguments.span_score, arguments.no_answer), Path(arguments.source)
     if (path / MANIFEST).exists():
-        export_with_report(path, arguments.out, values, rules)
+        export_with_report(path, arguments.out, values, rules, arguments.verbose)
     elif path.exists() and not (path / "config.json").exists():
         raise ModelError(f"{path} is not a checkpoint or a Hugging Face model: it has no {MANIFEST} or config.json.")
     elif path.exists():
@@ -71,7 +72,7 @@ def _similar_folder(path: Path) -> str:
 
 
 def export_with_report(
-    checkpoint: Path, out: Path, values: Mapping[str, Iterable[str]], rules: Rules = OWN_RULES
+    checkpoint: Path, out: Path, values: Mapping[str, Iterable[str]], rules: Rules = OWN_RULES, verbose: bool = False
 ) -> None:
     with _quiet_libraries():
         from export.calibration import MIN_ANSWERS
@@ -79,8 +80,9 @@ def export_with_report(
         from train.checkpoint import Checkpoint
 
         decoding, answers = export(Checkpoint.load(checkpoint), out, values, rules, _show)
-    threshold = f"tau {decoding.tau:g}" if decoding.abstains else "and it always answers"
-    print(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
+    if verbose:
+        threshold = f"tau {decoding.tau:g}" if decoding.abstains else "and it always answers"
+        print(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
     if answers < MIN_ANSWERS:
         print(
             f"Too little data to calibrate: {answers} held-out answers, and it takes "

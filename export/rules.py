@@ -21,7 +21,7 @@ class Rules:
 
     def apply(self, own: Decoding) -> Decoding:
         if own.plain_rule and (self.span_score in ("dt", "likelihood") or self.no_answer == "dt"):
-            raise InputError("This model has no trained inside logit, so it decodes with the plain score and rule.")
+            raise InputError("This model was not trained with the DT loss, so it takes only the plain score and rule.")
         if self.span_score in ("plain", "likelihood"):
             own = replace(own, alpha=0.0, likelihood=self.span_score == "likelihood")
         if self.no_answer == "never":

@@ -8,7 +8,8 @@ from runtime.evaluation.evaluating import Bin
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 52, 12, 370, 250
 _CURVE_POINTS = 200
-_MARKED_CONFIDENCES = (0.5, 0.8, 0.95)
+_MARKED_CONFIDENCES = (0.95, 0.8, 0.5)
+_LABEL_WIDTH = 30
 
 
 def coverage_plot(answers: Sequence[tuple[float, bool]]) -> str:
@@ -18,9 +19,12 @@ def coverage_plot(answers: Sequence[tuple[float, bool]]) -> str:
     points = [_point(taken / len(ranked), right / taken) for taken, right in enumerate(rights, 1)]
     shown = points[:: 1 + len(points) // _CURVE_POINTS] + points[-1:]
     parts = [f'<polyline class="curve" points="{" ".join(f"{x},{y}" for x, y in shown)}"/>']
+    last_x = -math.inf
     for minimum in _MARKED_CONFIDENCES:
-        if taken := sum(confidence >= minimum for confidence, _ in ranked):
+        taken = sum(confidence >= minimum for confidence, _ in ranked)
+        if taken and abs(points[taken - 1][0] - last_x) > _LABEL_WIDTH:
             x, y = points[taken - 1]
+            last_x = x
             parts.append(
                 f'<circle cx="{x}" cy="{y}" r="4"/><text x="{x}" y="{y + 18}" text-anchor="end">{minimum}</text>'
             )

@@ -1,5 +1,6 @@
 """An evaluation as one HTML page that needs no other file."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -49,11 +50,20 @@ def _errors(cells: Sequence[Cell]) -> str:
     wrong = [cell for cell in cells if cell.value and not cell.right]
     wrong.sort(key=lambda cell: -cell.value.confidence if cell.value else 0)
     missed = [cell for cell in cells if cell.gold and not cell.value]
-    items = "".join(map(_error, wrong[:_WRONG_SHOWN] + missed[:_MISSED_SHOWN]))
+    items = "".join(map(_error, _alike(wrong)[:_WRONG_SHOWN] + _alike(missed)[:_MISSED_SHOWN]))
     return f'<ol class="errors card">{items}</ol>' if items else "<p>None.</p>"
 
 
-def _error(cell: Cell) -> str:
+def _alike(cells: Sequence[Cell]) -> list[list[Cell]]:
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[cell.attribute, cell.gold, cell.value and cell.value.value].append(cell)
+    return list(groups.values())
+
+
+def _error(alike: Sequence[Cell]) -> str:
+    cell = alike[0]
+    times = f'<span class="muted">{len(alike):,} times</span>' if len(alike) > 1 else ""
     shop = f"<b>{escape(' | '.join(cell.gold))}</b>" if cell.gold else "<i>no value</i>"
     model = "<i>no answer</i>"
     if value := cell.value:
@@ -63,7 +73,7 @@ def _error(cell: Cell) -> str:
         )
     return (
         f'<li><p class="row"><span class="muted">{escape(cell.attribute)}</span><span>Shop: {shop}</span>'
-        f'<span>Model: {model}</span></p><p class="small">{_highlight(cell)}</p></li>\n'
+        f'<span>Model: {model}</span>{times}</p><p class="small">{_highlight(cell)}</p></li>\n'
     )
 
 

@@ -7,7 +7,7 @@ from runtime.evaluation.attribute_kinds import attribute_kinds
 from runtime.evaluation.evaluating import GROUPS, Bin, Case, calibration_error, reliability
 from runtime.evaluation.scoring import Outcome, Score, by_attribute, macro, micro
 from runtime.model.assets import Assets
-from runtime.tabulating import Rows, or_dash
+from runtime.tabulating import NO_FIGURE, Rows, or_dash
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Scores:
     cells: int
     micro: Score
     macro: Score
+    cells_with_a_value: int
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,17 @@ def added_table(effect: dict[str, Change]) -> tuple[list[str], Rows]:
 
 
 def _scores(outcomes: Sequence[Outcome]) -> Scores:
-    return Scores(len(outcomes), micro(outcomes), macro(outcomes))
+    return Scores(len(outcomes), micro(outcomes), macro(outcomes), sum(outcome.has_value for outcome in outcomes))
 
 
 def overall_table(summary: Summary) -> tuple[list[str], Rows]:
     header = ["", "cells", "micro P", "micro R", "micro F1", "macro P", "macro R", "macro F1"]
     named = {"dictionary": summary.dictionary, "model": summary.model}
     named |= {f"model, {name}": scores for name, scores in summary.groups.items()}
-    return header, [[name, s.cells, *astuple(s.micro), *astuple(s.macro)] for name, s in named.items()]
+    return header, [
+        [name, it.cells, *(astuple(it.micro) + astuple(it.macro) if it.cells_with_a_value else [NO_FIGURE] * 6)]
+        for name, it in named.items()
+    ]
 
 
 def attribute_table(summary: Summary) -> tuple[list[str], Rows]:

@@ -120,6 +120,7 @@ def test_a_values_file_enters_the_model_and_little_data_is_owned_up_to(tiny_run,
     said = capsys.readouterr().out
     assert "agreement with PyTorch" in said
     assert "Too little data to calibrate" in said
+    assert "alpha" not in said
     engine = Engine.load(tmp_path / "m")
     assert engine.assets.knowledge.spelling("Color", "blk") == "Black"
     assert Extractor(engine).attributes[-1] == "Finish"

@@ -76,7 +76,7 @@ def test_the_rules_are_swapped_and_tuned_again_at_export(question_run, tmp_path,
 
     arguments[0] = str(question_run("bert", "--no-dt-loss") / "checkpoint")
     assert export_command.main([*arguments, "--span-score", "dt"]) == 1
-    assert "no trained inside logit" in capsys.readouterr().err
+    assert "not trained with the DT loss" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("start", "expected"), [(26, 21), (24, 21), (None, 7), (999, 21)])

@@ -1,4 +1,5 @@
 import json
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -63,4 +64,5 @@ def test_the_report_stands_alone_and_product_text_stays_text(model, data, tmp_pa
     parser.feed(page)
     assert [tag for tag, _ in tags].count("svg") == 2
     assert not any(tag in ("script", "img", "link") or {"src", "href"} & values.keys() for tag, values in tags)
+    assert re.search(r'<th scope="row">Size</th>.*?<td class="number">–</td>', page)
     assert "<mark>Black</mark> &lt;img" in page
