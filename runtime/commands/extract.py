@@ -196,7 +196,7 @@ def _extract_file(
     for name, share in assets.unpredictable.items():
         if filling.counts.asked[name] and not filling.counts.written[name]:
             say(
-                f"{name} stays blank: the text does not tell it. On held-out products, {share:.0%} of the guesses were right."
+                f"{name} stays blank: the text does not tell it. In training, {share:.0%} of the guesses were right."
             )
     return filling.counts
 

@@ -28,5 +28,7 @@ class CatalogueProfile(msgspec.Struct, frozen=True, kw_only=True):
     """The pairs of attributes, in both orders, whose values often share words of the text."""
     negatable: frozenset[str] = frozenset()
     """The attributes whose labels stand in negations, as "Free from: Gluten" does in "Gluten-Free"."""
+    own_only: frozenset[str] = frozenset()
+    """The attributes whose labels do not follow such as "compatible with", as those of "Fits model" do."""
     name_similarity: dict[str, float] = {}
     """The cosine between each attribute's name and its values, by the pretrained encoder. Low is ambiguous."""

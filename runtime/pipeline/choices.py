@@ -1,4 +1,4 @@
-"""The candidate values of a product's cells: known values and quantities in its text, and what the catalogue implies."""
+"""A cell's candidate values: known values and quantities in the text, and what the catalogue implies."""
 
 import math
 from collections.abc import Sequence

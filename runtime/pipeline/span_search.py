@@ -15,7 +15,7 @@ from runtime.model.configuration import Decoding
 from runtime.model.readers.base import ReaderOutput
 from runtime.pipeline.confidence import SpanFeatures, span_features
 from runtime.text.document import Document, value_key
-from runtime.text.span_edges import is_tidy, negated_phrase, stated_value, trim
+from runtime.text.span_edges import is_tidy, names_another_product, negated_phrase, stated_value, trim
 
 
 class Candidate(NamedTuple):
@@ -68,6 +68,8 @@ def find_candidates(
 def apply_edge_rules(candidate: Candidate, attribute: str, assets: Assets) -> Candidate | None:
     """The candidate under the rules for a value's edges. A value that the labels have stays as it is."""
     document, start, end, knowledge = candidate.document, candidate.start, candidate.end, assets.knowledge
+    if attribute in assets.profile.own_only and names_another_product(document.text, start):
+        return None
     phrase = negated_phrase(document.text, start, end)
     if phrase and attribute not in assets.profile.negatable and not attribute.endswith("?"):
         is_known = knowledge.spelling(attribute, document.key(*phrase)) is not None

@@ -18,6 +18,11 @@ _MAX_STATED_WORDS = 4
 _NEGATING_PREFIX = re.compile(r"\b(?:non[- ]|not |faux[- ]|fake |imitation )$", re.IGNORECASE)
 _NEGATING_SUFFIX = re.compile(r"-free\b(?! (?:ship|deliver|return|gift))", re.IGNORECASE)
 _NEGATING_LAST = frozenset("ntxeNTXE")
+_OTHER_PRODUCT = re.compile(
+    r"\b(?:compatible (?:with|for)|replacement for|for use with|(?:works|goes|pairs) (?:well )?with|also bought:?)"
+    r"(?: [\w'&]+){0,2} $",
+    re.IGNORECASE,
+)
 
 
 def is_tidy(text: str) -> bool:
@@ -52,6 +57,13 @@ def negated_phrase(text: str, start: int, end: int) -> tuple[int, int] | None:
         return start, suffix.end()
     prefix = text[start - 2 : start - 1] in _NEGATING_LAST and _NEGATING_PREFIX.search(text, max(start - 10, 0), start)
     return (prefix.start(), end) if prefix else None
+
+
+def names_another_product(text: str, start: int) -> bool:
+    """Whether this place is among the first three words after such as "compatible with"."""
+    low = max(start - 60, 0)
+    before = text[low:start].lower()
+    return ("with" in before or "for" in before or "also" in before) and bool(_OTHER_PRODUCT.search(text, low, start))
 
 
 def _may_begin(text: str, start: int, end: int) -> bool:

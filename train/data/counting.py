@@ -1,19 +1,19 @@
 """Counting knowledge from labelled products."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import permutations
 from typing import TypeAlias
 
 from runtime.catalogue.product import AlignedProduct, Product
-from runtime.text.span_edges import negated_phrase
+from runtime.text.span_edges import names_another_product, negated_phrase
 from runtime.values.alignment import label_keys
 from runtime.values.knowledge import Knowledge, Table, Tables, ValueStats, mask_digits
 
 Keys: TypeAlias = set[tuple[str, str]]
 """(key, attribute) pairs."""
 _OVERLAP_SHARE = 0.25
-_NEGATED_SHARE = 0.02
+_CONTEXT_SHARE = 0.02
 
 
 def own_keys(item: AlignedProduct) -> tuple[Keys, Keys, Keys]:
@@ -85,14 +85,21 @@ def overlapping_attributes(catalogue: Iterable[AlignedProduct]) -> frozenset[tup
 
 
 def negatable_attributes(catalogue: Iterable[AlignedProduct]) -> frozenset[str]:
-    """The attributes of which a fair share of the labels stand only inside a negation."""
-    labels: Counter[str] = Counter()
-    negated: Counter[str] = Counter()
+    return _labelled_in(catalogue, lambda text, start, end: negated_phrase(text, start, end) is not None)
+
+
+def compatibility_attributes(catalogue: Iterable[AlignedProduct]) -> frozenset[str]:
+    return _labelled_in(catalogue, lambda text, start, _: names_another_product(text, start))
+
+
+def _labelled_in(catalogue: Iterable[AlignedProduct], context: Callable[[str, int, int], bool]) -> frozenset[str]:
+    """The attributes of which a fair share of the labels stand only in such a context."""
+    labels, inside = Counter[str](), Counter[str]()
     for item in catalogue:
         for name, mention in ((name, it) for name, label in item.labels.items() for it in label.mentions):
             labels[name] += 1
-            negated[name] += all(negated_phrase(item.document.text, *at) for at in mention.places)
-    return frozenset(name for name, count in negated.items() if count > _NEGATED_SHARE * labels[name])
+            inside[name] += all(context(item.document.text, *at) for at in mention.places)
+    return frozenset(name for name, count in inside.items() if count > _CONTEXT_SHARE * labels[name])
 
 
 def _commonest(labels: Iterable[tuple[str, str, str]]) -> dict[tuple[str, str], str]:

@@ -153,7 +153,7 @@ def _propose(index: ValueIndex, number: int, row: Row, with_cells: bool) -> Held
 def _fit_calibrated_ranker(
     held_out: Sequence[HeldOutRow], columns: NDArray[np.float32], recipe: FillRecipe
 ) -> tuple[list[NDArray[np.float64]], list[NDArray[np.float64]]]:
-    """The ranker, and each row's logits by a ranker that did not learn from it. Platt scaling on those corrects both."""
+    """The ranker, and each row's logits by a ranker that did not learn from it, both after Platt scaling."""
     sizes = [len(it.right) for it in held_out]
     firsts = np.cumsum([0, *(len(it.choices.attributes) for it in held_out)])
     cells = np.concatenate([it.choices.candidates[:, 0] + first for it, first in zip(held_out, firsts, strict=False)])
@@ -199,7 +199,7 @@ def _fit_combination(
 def _judge(
     held_out: Sequence[HeldOutRow], logits: Sequence[NDArray[np.float64]], rows: Sequence[Row], recipe: FillRecipe
 ) -> tuple[float, dict[str, float]]:
-    """The summary's `threshold` and `unpredictable`. F1 is highest if the answers with a chance over half of it count."""
+    """The summary's `threshold` and `unpredictable`. F1 is best with a threshold of half its own value."""
     asked, sure, right = Counter[str](), Counter[str](), Counter[str]()
     for (number, with_cells, choices, _, rights), own in zip(held_out, logits, strict=True):
         best: dict[int, tuple[float, bool]] = {}

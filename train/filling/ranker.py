@@ -23,7 +23,7 @@ class Candidates(NamedTuple):
 
 
 def fit_ranker(data: Candidates, columns: NDArray[np.float32], recipe: FillRecipe) -> list[NDArray[np.float64]]:
-    """`columns` describes each attribute. The penalty is for the whole data, so with little of it the network stays small."""
+    """`columns` describes each attribute. The less data there is, the more the weight decay counts."""
     generator, size, count = torch.Generator().manual_seed(0), recipe.hidden_size, data.features.shape[1]
     shapes = [
         (count, size),

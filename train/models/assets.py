@@ -13,7 +13,7 @@ from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
 from runtime.values.knowledge import Knowledge
-from train.data.counting import negatable_attributes, overlapping_attributes
+from train.data.counting import compatibility_attributes, negatable_attributes, overlapping_attributes
 from train.data.dataset import Dataset
 from train.models.encoder import Pretrained, positions, special_ids
 from train.models.name_similarity import name_similarity
@@ -55,6 +55,7 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
         single_valued=frozenset(attributes) - several,
         overlapping=overlapping_attributes(dataset.train),
         negatable=negatable_attributes(dataset.train),
+        own_only=frozenset(attributes) - compatibility_attributes(dataset.train),
         name_similarity=name_similarity(attributes, dataset.knowledge, pretrained),
     )
     texts = TrainedTexts.of(item.document for item in dataset.own)
