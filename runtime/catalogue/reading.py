@@ -57,7 +57,7 @@ def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None 
         return _of_questions(parts, notes)
     products, layouts = [product for part in parts for product in part.products], [part.layout for part in parts]
     if only:
-        left = _left_by_user(list(found), only)
+        left = _left_by_user(list(found), only, f"{sources[0]}: " if len(sources) == 1 and is_path(sources[0]) else "")
     else:
         # A column is judged by its cells in all the files together.
         judged = [product for part in parts if not isinstance(part.layout, Native) for product in part.products]
@@ -111,10 +111,10 @@ def _read_all(layout: Layout, read: Callable[[Row], _Item]) -> list[_Item]:
     return items
 
 
-def _left_by_user(found: Sequence[str], only: Sequence[str]) -> dict[str, str]:
+def _left_by_user(found: Sequence[str], only: Sequence[str], where: str) -> dict[str, str]:
     if missing := [name for name in only if plain(name) not in map(plain, found)]:
         known = ", ".join(map(repr, Schema(found, {}).attributes[:40])) or "none"
-        raise DataError(f"No row has a label for {missing[0]!r}. The attributes are: {known}.")
+        raise DataError(f"{where}No row has a label for {missing[0]!r}. The attributes are: {known}.")
     wanted = set(map(plain, only))
     return {name: "not in --attributes" for name in found if plain(name) not in wanted}
 

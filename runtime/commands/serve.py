@@ -32,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="requests at once (default: %(default)s)",
     )
     shell.add_model_options(parser)
+    add("--encoding", metavar="NAME", help="of the --values file, if it is not Unicode")
     return shell.run(parser, _serve, argv)
 
 
