@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from runtime.schema import Schema, fold_name
 from runtime.text.document import Document, Text, named_fields, read_document
@@ -85,14 +85,22 @@ def commonest_values(products: Iterable[Product]) -> dict[str, str]:
 
 
 def merge_products(products: Iterable[Product], schema: Schema) -> Iterator[Product]:
-    """One product for each text and category, with the schema's spelling of each name."""
+    """One product for each text and category, with the schema's spelling of each name, and the lowest id."""
     merged: dict[object, Product] = {}
     for product in products:
         category = product.category and schema.canonical_category(product.category)
         identity = (frozenset(named_fields(product.text)), category)
         whole = merged.setdefault(identity, Product(product.text, category, id=product.id))
+        if product.id < whole.id:
+            whole = merged[identity] = replace(whole, id=product.id)
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
-            values = tuple(dict.fromkeys(whole.label(attribute).values + label.values))
-            whole.labels[attribute] = label if values == label.values else Label.of(*values)
+            whole.labels[attribute] = _merged_label(whole.label(attribute), label)
     return iter(merged.values())
+
+
+def _merged_label(earlier: Label, later: Label) -> Label:
+    if earlier.author != later.author:
+        return earlier if earlier.author == "reviewer" else later
+    values = tuple(dict.fromkeys(earlier.values + later.values))
+    return later if values == later.values else Label.of(*values, author=later.author)

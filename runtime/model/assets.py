@@ -6,6 +6,7 @@ from typing import Self
 
 from runtime.errors import InputError
 from runtime.model.configuration import ModelConfig
+from runtime.model.fill_model import FillModel
 from runtime.model.profile import CatalogueProfile
 from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
@@ -22,6 +23,8 @@ class Assets:
     tokenizer: Tokenizer
     knowledge: Knowledge
     schema: Schema
+    fill_model: FillModel | None = None
+    """Export fits it. Without one, `fill` copies spans."""
     trained_texts: TrainedTexts | None = None
     """None for older folders and for models of questions."""
 
@@ -29,6 +32,10 @@ class Assets:
     def reader_knowledge(self) -> Knowledge:
         """What the reader is shown. One that was trained without knowledge is never shown any."""
         return self.knowledge if self.config.uses_knowledge else Knowledge()
+
+    @property
+    def unpredictable(self) -> Mapping[str, float]:
+        return self.fill_model.summary.unpredictable if self.fill_model else {}
 
     def with_values(self, values: Mapping[str, Iterable[str]]) -> Self:
         if not isinstance(values, Mapping):

@@ -14,6 +14,7 @@ import msgspec
 from runtime.errors import ModelError
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding, ModelConfig
+from runtime.model.fill_model import FillModel, Summary
 from runtime.model.migration import upgrade_manifest
 from runtime.model.profile import CatalogueProfile
 from runtime.model.trained_texts import TrainedTexts
@@ -96,7 +97,12 @@ class Folder:
         schema = Schema(config.attributes, profile.categories).with_attributes(self.manifest.added_attributes)
         texts = TrainedTexts(self.read(_TRAINED_TEXTS)) if _TRAINED_TEXTS in self.manifest.checksums else None
         knowledge = Knowledge(self.decode("knowledge.json", Tables))
-        return Assets(config, profile, tokenizer, knowledge, schema, trained_texts=texts)
+        return Assets(config, profile, tokenizer, knowledge, schema, self._fill_model(), texts)
+
+    def _fill_model(self) -> FillModel | None:
+        if "fill.json" not in self.manifest.checksums:
+            return None
+        return FillModel.from_bytes(self.decode("fill.json", Summary), self.read("fill.npz"))
 
 
 def check_destination(path: Path, kind: Kind) -> None:
@@ -122,6 +128,8 @@ def write_folder(path: Path, kind: Kind, assets: Assets, decoding: Decoding, fil
         **({_TRAINED_TEXTS: assets.trained_texts.hashes} if assets.trained_texts else {}),
         **files,
     }
+    if model := assets.fill_model:
+        files |= {"fill.json": msgspec.json.encode(model.summary), "fill.npz": model.to_bytes()}
     checksums = {name: zlib.crc32(content) for name, content in files.items()}
     added = assets.schema.attributes[len(assets.config.attributes) :]
     manifest = Manifest(FORMAT_VERSION, kind, checksums, assets.config, assets.profile, decoding, added)

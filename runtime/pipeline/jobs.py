@@ -1,6 +1,6 @@
 """What the engine takes and gives."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,6 +14,8 @@ from runtime.values.labels import Label
 Attributes: TypeAlias = Iterable[str] | None
 Known: TypeAlias = Mapping[str, str | Sequence[str] | None]
 MAX_ANSWERS = 100
+CELL_CONFIDENCE = 0.8
+"""The default minimum for writing a cell."""
 
 
 class Task(NamedTuple):
@@ -44,6 +46,8 @@ class Constraints(NamedTuple):
     evidence_only: bool = False
     allowed: Mapping[str, Allowed] = {}
     """By the job's name, for the cells that are restricted."""
+    rejected: Mapping[str, Container[str]] = {}
+    """By the model's name, the `value_key` of each value that must not be proposed again."""
 
 
 class Job(NamedTuple):

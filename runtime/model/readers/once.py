@@ -62,7 +62,7 @@ class OnceReader(Reader):
         self._knowledge = assets.reader_knowledge
         self._expansion = QueryExpansion(assets.tokenizer, self._knowledge, assets.config.query_tokens)
         self._ids = attribute_ids(assets)
-        # The model's own attributes are cached for good, and other names only for a while.
+        # The model's own attributes stay cached. Callers can send any number of other names, so those are evicted.
         self._own_vector, self._other_vector = cache(self._encode_query), lru_cache(CACHED_QUERIES)(self._encode_query)
         self._own = frozenset(assets.schema.attributes)
 
@@ -99,7 +99,7 @@ class OnceReader(Reader):
             vectors = [self._own_vector(name) if name in self._own else self._other_vector(name) for _, name in cells]
             queries = np.frombuffer(bytearray().join(vectors), dtype=np.float32)
             feeds = {**inputs, "sources": sources, "queries": queries.reshape(len(cells), -1), "features": features}
-            yield ReaderOutput(self._sessions.run("head", feeds), windows, sources, cells, features)
+            yield ReaderOutput(self._sessions.run("head", feeds), windows, sources, cells, features, inputs["hidden"])
 
     def _encode_query(self, attribute: str) -> bytes:
         inputs = query_inputs([self._expansion.query(attribute)], self._special)
