@@ -1,12 +1,16 @@
 """What to ask the model of each row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from runtime.catalogue.decisions import CellDecision, instruct, obey, read_decisions
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
+from runtime.catalogue.product import text_id
 from runtime.catalogue.refusals import apply_refusals, without_guesses
+from runtime.catalogue.review_file import ReviewFile
+from runtime.catalogue.review_line import ProductKey
 from runtime.errors import AveError, DataError, InputError
 from runtime.pipeline.jobs import CELL_CONFIDENCE, Constraints, Job, Result, answer_task
 from runtime.schema import Schema, fold_name
@@ -25,12 +29,19 @@ class Policy:
     """Whether the answers go into the row's blank cells, and so must fit with its other cells."""
     top_k: int | None = None
     evidence_only: bool = False
+    review: ReviewFile | None = None
+    """Its decisions are obeyed."""
 
 
 class Request(NamedTuple):
     row: Row
     job: Job = _NOTHING
     problem: str | None = None
+    product: ProductKey = ProductKey("", "")
+    """This and the next two are set if there is a review file."""
+    decided: Mapping[str, CellDecision] = {}
+    filled: Mapping[str, Label] = {}
+    """The row's own cells. `Job.known` has the settled ones too."""
 
 
 class Requests:
@@ -52,6 +63,7 @@ class Requests:
         self._policy = policy
         self._notify = notify
         self._noticed: set[str] = set()
+        self.decisions = read_decisions(policy.review, layout, notify) if policy.review else {}
 
     def __call__(self, row: Row) -> Request:
         layout = self._layout
@@ -61,14 +73,27 @@ class Requests:
             if not layout.is_writable(row):
                 return Request(row)
             text, names = layout.text(row), self._attributes(row)
+            product = ProductKey(layout.product_id(row), text_id(text)) if self._policy.review else None
+            decided = self.decisions.get(product, {}) if product else {}
+            if decided and not (self._policy.attributes or layout.names_what_it_asks):
+                # A decision holds even for an attribute that the model would not ask of this product.
+                usual = set(map(fold_name, names))
+                names = [*names, *(it.attribute for name, it in decided.items() if it.values and name not in usual)]
             names = layout.blanks(row, names) if self._policy.fills_cells else names
             asked = {layout.result_name(name): self._canonical(name) for name in names}
-            return Request(row, Job(text, asked, self._constraints(row, asked), self._category(row), self._known(row)))
+            job = Job(text, asked, self._constraints(row, asked), self._category(row), self._known(row))
+            return (
+                Request(row, instruct(job, decided), None, product, decided, job.known)
+                if product
+                else Request(row, job)
+            )
         except AveError as error:
             return Request(row, problem=str(error))
 
     def checked(self, request: Request, result: Result) -> Result:
-        """The result, less what the row's cells cannot take."""
+        """The result, with the decisions obeyed, less what the row's cells cannot take."""
+        if request.decided:
+            result = obey(result, request.job, request.decided)
         if not self._policy.fills_cells or not request.job.names:
             return result
         if also_asked := self.also_asked(request):

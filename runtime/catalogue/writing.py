@@ -1,4 +1,4 @@
-"""Writing a run's results: a filled table or JSON Lines, and the review file."""
+"""Writing a run's results: a filled table or JSON Lines."""
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,7 +16,8 @@ from runtime.catalogue.layouts import Layout
 from runtime.catalogue.layouts.base import Filled
 from runtime.catalogue.layouts.wide import EXTRACTED, FILLED, PREDICTIONS
 from runtime.catalogue.requests import Request
-from runtime.catalogue.results import REVIEW_COLUMNS, ResultStore
+from runtime.catalogue.results import ResultStore
+from runtime.catalogue.review_status import review_lines
 from runtime.errors import DataError
 from runtime.pipeline.jobs import Result
 from runtime.span import Span
@@ -78,7 +79,7 @@ class Writer:
             table.copy(out, self._layout.added_columns(), store)
         else:
             columns.update(dict.fromkeys(self._layout.added_columns()))
-            filled = ({**row.cells, **_as_text_in(out, store(row.number))} for row in table.rows())
+            filled = ({**row.cells, **as_text_in(out, store(row.number))} for row in table.rows())
             format_for(out).write(out, list(columns), filled, table)
 
     def place(self, rows: Iterable[Row]) -> dict[str, None]:
@@ -93,10 +94,6 @@ class Writer:
             self._store.set_cells(row.number, cells)
         return columns
 
-    def write_review(self, out: Path) -> None:
-        lines = (_as_text_in(out, answer) for answer in self._store.answers())
-        format_for(out).write(out, REVIEW_COLUMNS, lines, self._layout.table)
-
     def _filled(self, attribute: str, value: Value) -> Filled:
         can_hold = self._layout.table.can_hold(value.value)
         values = value.values if can_hold or not value.evidence else [value.evidence.text]
@@ -105,9 +102,7 @@ class Writer:
     def _results(self, rows: Iterable[Row]) -> Iterator[tuple[Request, Result]]:
         for request, result in self._filling.results(rows):
             if self._reviews:
-                written = [(name, value, "written") for name, value in result.cells().items() if value]
-                for attribute, value, status in [*written, *result.held_back]:
-                    self._store.add_answer(request.row.number, request.job.text, attribute, value, status)
+                self._store.add_lines(review_lines(request, result))
             yield request, result
 
 
@@ -124,7 +119,7 @@ class _TextChanges:
         self._out = out
 
     def __call__(self, number: int) -> Mapping[str, str]:
-        return _as_text_in(self._out, self._changes(number))
+        return as_text_in(self._out, self._changes(number))
 
 
 def _has_own(table: Table, key: str) -> bool:
@@ -140,7 +135,7 @@ def _is_ours(answers: Any) -> bool:
     )
 
 
-def _as_text_in(out: Path, cells: Mapping[str, Any]) -> Mapping[str, Any]:
+def as_text_in(out: Path, cells: Mapping[str, Any]) -> Mapping[str, Any]:
     """Our own cells, made safe for the format. Only CSV cannot mark a cell as text."""
     if out.suffix.lower() not in Delimited.suffixes:
         return cells
