@@ -126,7 +126,9 @@ class Shopify(Shop):
         for it in self._fields:
             if not it.never and (label := it.label(self._value(first, it.column), text)).is_known:
                 labels[self._attributes[it.column]] = label
-        for name, cell in self._other_cells(row, first):
+        # A linked option repeats its metafield.
+        unlinked = [option for option in self._options if not self._value(first, option.link)]
+        for name, cell in self._other_cells(row, first, unlinked):
             home = self._homes.get(self.names.key(name))
             # Among a category metafield's handles, an option's "Navy Blue" would be a misspelling.
             if not (home and home.is_category) and (label := read_label(cell, text)).is_known:
@@ -139,7 +141,7 @@ class Shopify(Shop):
         return self._first_row(row) is row and not is_blank(row.cells.get(self._title))
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        known = {self.names.key(name) for name, cell in self._other_cells(row, row) if not is_blank(cell)}
+        known = {self.names.key(name) for name, cell in self._other_cells(row, row, self._options) if not is_blank(cell)}
         links = self._links(row)
         return [
             name
@@ -218,8 +220,8 @@ class Shopify(Shop):
         cells = (self._value(row, option.link) for option in self._options)
         return {cell.removeprefix("product.metafields.") for cell in cells if cell}
 
-    def _other_cells(self, row: Row, first: Row) -> list[tuple[str, object]]:
+    def _other_cells(self, row: Row, first: Row, options: Sequence[_Option]) -> list[tuple[str, object]]:
         """Only a product's first row names its options. "Title" is the option of a product that has none."""
-        options = [(self._value(first, it.name), self._value(row, it.value)) for it in self._options]
+        chosen = [(self._value(first, it.name), self._value(row, it.value)) for it in options]
         added = [(column.removesuffix(" (extracted)"), self.cell(first, column)) for column in self._foreign]
-        return [(self.names.attribute(name), cell) for name, cell in options + added if name not in ("", "Title")]
+        return [(self.names.attribute(name), cell) for name, cell in chosen + added if name not in ("", "Title")]
