@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from runtime.catalogue.formats import format_for, open_table, writes_json_lines
+from runtime.catalogue.formats import format_for, open_table
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.requests import Policy
 from runtime.catalogue.review_file import ReviewFile
@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("input", metavar="INPUT", help="the file of products")
     add("--out", type=Path, required=True, metavar="FILE", help="the file to import, which the page's button writes")
     add("--review", type=Path, required=True, metavar="FILE", help="the record of your decisions, new or existing")
-    add("--changed-only", action="store_true", help="write just the changed products and what their importer needs")
+    add("--whole-file", action="store_true", help="write every row and column, not just what the changes need")
     add("--attributes", type=shell.names, metavar="A,B", help="review these only")
     add("--known-only", action="store_true", help="write a new value only once it is accepted")
     add("--evidence-only", action="store_true", help="write an inferred value only once it is accepted")
@@ -68,7 +68,7 @@ def _review(arguments: argparse.Namespace) -> None:
             return tqdm(rows, total=total, unit=" rows", disable=total is None, leave=False)
 
         session, files = open_review(
-            Source(engine, table, choice, policy, out, arguments.changed_only), say, with_progress
+            Source(engine, table, choice, policy, out, not arguments.whole_file), say, with_progress
         )
         names = {"input": Path(arguments.input).name, "out": str(out), "review": str(review.path)}
         app = create_app(session, files, names, key)
@@ -87,5 +87,3 @@ def _check_files(arguments: argparse.Namespace) -> None:
     format_for(out)
     if not out.parent.is_dir() or out.is_dir():
         raise InputError(f"Cannot write {out}: {'it is a folder' if out.is_dir() else 'there is no such folder'}.")
-    if arguments.changed_only and writes_json_lines(source, out):
-        raise InputError("--changed-only needs a table as --out, such as changes.csv. JSON Lines has every row.")

@@ -26,7 +26,9 @@ _NEIGHBOURS, _MIN_SIMILARITY, _MAX_HOLDERS = 100, 0.15, 2000
 _SIMILAR_VOTES = 4.0
 """For a product with the very same words. They fall with the square of the similarity."""
 _SAME_WORDS_VOTES = 0.7
-_MIN_CONFIDENCE = 0.1
+_DOUBT_FACTOR = 2.0
+"""Votes for another value count in full against a proposal of 50%, and not at all against a certain one."""
+_MIN_CONFIDENCE = 0.3
 
 
 class Lesson(NamedTuple):
@@ -39,6 +41,10 @@ class Lesson(NamedTuple):
     def of(cls, decision: CellDecision, text: Text) -> Self:
         wrong = (line for line in decision.lines if line.correction or line.decision == "reject")
         return cls(decision, decision.value(text), keys_of(line.text for line in wrong if line.text))
+
+    @property
+    def says_none(self) -> bool:
+        return self.decision.settling is not None and self.value is None
 
 
 def find_learners(similarity: Similarity, product: int, lesson: Lesson) -> dict[int, float]:
@@ -72,7 +78,7 @@ def revise(cell: Cell, cells: Cells, lessons: Iterable[tuple[Lesson, float]], mi
     if total == 1 or not votes:
         return cell.original
     best = max(votes, key=votes.__getitem__)
-    value = replace(candidates[best], confidence=votes[best] / total)
+    value = replace(candidates[best], confidence=round(votes[best] / total, 4))
     if not (cell.original and own) or candidates[best] is not own:
         return Proposal(value, SUGGESTED) if own or value.confidence >= _MIN_CONFIDENCE else None
     if cell.original.reason:
@@ -85,15 +91,16 @@ def revise(cell: Cell, cells: Cells, lessons: Iterable[tuple[Lesson, float]], mi
 def _vote(lesson: Lesson, similarity: float, own: Value | None, text: Text) -> tuple[Value | None, float]:
     """A vote for no value counts against all."""
     taught, weight = lesson.value, _SIMILAR_VOTES * similarity**2
-    repeats_mistake = own is not None and lesson.decision.rejects(own.values)
-    repeats_words = repeats_mistake and own and own.evidence and key_of(own.evidence.text) in lesson.misread
-    if taught and taught.evidence:
-        if span := find_words(text, taught.evidence.text):
-            return replace(taught, evidence=replace(span, value=taught.value)), weight + _SAME_WORDS_VOTES
-    elif taught and repeats_words:
-        return taught, weight + _SAME_WORDS_VOTES
-    elif taught and (repeats_mistake or not (own and own.evidence)):
-        return taught, weight
-    elif lesson.decision.settling and not taught and not (own and own.evidence):
-        return None, weight
-    return None, weight if repeats_mistake else 0
+    if taught and taught.evidence and (span := find_words(text, taught.evidence.text)):
+        taught, weight = replace(taught, evidence=replace(span, value=taught.value)), weight + _SAME_WORDS_VOTES
+    elif taught and taught.evidence:
+        taught = None
+    if own and lesson.decision.rejects(own.values):
+        # The model is making the same mistake here, and so its confidence says little.
+        is_respelled = taught and not taught.evidence and own.evidence and key_of(own.evidence.text) in lesson.misread
+        return taught, weight + _SAME_WORDS_VOTES * bool(is_respelled)
+    if own is None or (taught and keys_of(taught.values) == keys_of(own.values)):
+        return taught, weight if taught or lesson.says_none else 0
+    if (taught and taught.evidence) or (not own.evidence and (taught or lesson.says_none)):
+        return taught, weight * min(_DOUBT_FACTOR * (1 - own.confidence), 1)
+    return None, 0

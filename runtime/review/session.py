@@ -1,6 +1,7 @@
 """A running review: deciding and undoing, and carrying decisions over to the other proposals."""
 
 import threading
+import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import count, islice
@@ -116,7 +117,8 @@ class Session:
                 old, new = self._decisions.get(product, {}), fresh.get(product, {})
                 for name in old.keys() | new.keys():
                     if _verdicts(old.get(name)) != _verdicts(new.get(name)):
-                        self.made = {key: it for key, it in self.made.items() if key not in _verdicts(old.get(name))}
+                        for key in _verdicts(old.get(name)):
+                            self.made.pop(key, None)
                         self._teach(self._set(product, name, new.get(name)))
 
     def work(self) -> None:
@@ -128,6 +130,7 @@ class Session:
                 with self.lock:
                     for number in _take(self._to_teach, 1):
                         self._spread(number)
+                time.sleep(0)  # A lock is not fair, and a request may be waiting for it.
 
     @property
     def is_busy(self) -> bool:

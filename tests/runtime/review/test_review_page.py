@@ -48,7 +48,7 @@ def press(page, *keys):
 
 
 def test_a_review_by_keyboard_from_the_start_to_the_written_file(model, tmp_path, open_page):
-    with ave_review(model, tmp_path, "--changed-only") as server:
+    with ave_review(model, tmp_path) as server:
         page = open_page(server)
         status = page.locator("#status")
         expect(page.locator("#attributes tr", has_text="Color")).to_have_text("Color14%100%")
