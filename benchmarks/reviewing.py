@@ -1,7 +1,7 @@
 """What 300 decisions in `ave-review` are worth, in the page's order and in random order.
 
-A model of 50 products proposes values for the other training products, and their true cells give the decisions. A
-proposal for a cell that the shop left blank is rejected. Options that are not listed here go to ave-train.
+A model of 50 products proposes values for the other training products, and their true cells give the decisions. Where
+the shop left a cell blank, its proposal is rejected. Options that are not listed here go to ave-train.
 """
 
 import argparse
@@ -123,6 +123,8 @@ def answer(
                     session.decide("correct", seen, SEPARATOR.join(labelled[number]))
                 elif cells[number].values:
                     session.decide("accept" if number in labelled else "reject", seen)
+                else:
+                    session.decide("correct", seen, "n/a")
             session.work()
         files.save()
     others = [number for number in labelled if not cells[number].decision]
@@ -157,7 +159,7 @@ def corrections_kept(engine: Engine, products: Sequence[Product], review: Path) 
     by_text, extractor = {text_id(it.text): it for it in products}, Extractor(engine)
     kept = []
     for line in read_reviews([review]):
-        if line.correction:
+        if line.correction not in ("", "n/a"):
             product = by_text[line.text_id]
             value = extractor.fill(product.text, category=product.category, min_confidence=0.8).get(line.attribute)
             kept.append(bool(value) and matches(value.value, split_values(line.correction)))

@@ -98,6 +98,9 @@ class Cells:
         self.blank: Counter[str] = Counter()
         self.filled: Counter[str] = Counter()
         self.column_values: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.fill_rates: dict[str, float] = {}
+        self.always_asked: list[str] = []
+        """The attributes whose blanks are put to the reviewer even with no proposal."""
         self.complete: set[str | None] = set()
         """The attributes that have a cell for every blank. None stands for all."""
         self.version = 0
@@ -136,6 +139,14 @@ class Cells:
             if indexed:
                 self.index(own[name])
         return own[name]
+
+    def find_all(self, attribute: str | None) -> None:
+        """Give each blank of the attribute, or of all, its cell."""
+        if self.complete.isdisjoint({attribute, None}):
+            for number, product in enumerate(self.products):
+                for name in filter(None, [self.name_of(number, attribute)] if attribute else product.request.job.names):
+                    self.find(number, name)
+            self.complete.add(attribute)
 
     def name_of(self, product: int, attribute: str) -> str | None:
         """None unless the product has a blank for the attribute."""

@@ -14,6 +14,7 @@ from runtime.catalogue.requests import Policy, Requests
 from runtime.errors import InputError
 from runtime.pipeline.engine import Engine
 from runtime.review.cells import Cells, Product, proposals_of
+from runtime.review.ordering import attributes_to_ask, fill_rates
 from runtime.review.similarity import Similarity, SimilarityBuilder
 from runtime.schema import fold_name
 from runtime.text.document import read_document
@@ -80,6 +81,10 @@ def load(
                 cell.decision = decision
                 cell.original = cell.proposal = None if decision and decision.settling else proposals.get(name)
                 cells.index(number)
+    cells.fill_rates = fill_rates(cells, engine.assets.fill_model)
+    cells.always_asked = attributes_to_ask(cells.fill_rates, engine.assets.fill_model)
+    for attribute in cells.always_asked:
+        cells.find_all(attribute)
     return Loaded(cells, builder.build(), requests, min_confidence)
 
 

@@ -43,12 +43,15 @@ Order = Literal["instructive", "least_sure", "surest", "file"]
 
 def matching(cells: Cells, wanted: Filter) -> NDArray[np.intp]:
     """The numbers of the cells that pass the filter, apart from its group."""
-    if wanted.show == "empty":
-        _make_blanks(cells, wanted.attribute)
+    if wanted.show == "empty" and (wanted.attribute or cells.blank.total() <= _MAX_BLANKS):
+        cells.find_all(wanted.attribute)
     columns = cells.columns
     passes = (
         columns["is_decided"].copy() if wanted.show == "decided" else np.isin(columns["state"], _STATES[wanted.show])
     )
+    if wanted.show == "open" and cells.always_asked:
+        asked = [cells.attributes.get(name, -1) for name in cells.always_asked]
+        passes |= np.isin(columns["attribute"], asked) & ~columns["is_decided"]
     if wanted.attribute is not None:
         passes &= columns["attribute"] == cells.attributes.get(wanted.attribute, -1)
     if wanted.source:
@@ -170,22 +173,6 @@ def choices(session: Session, number: int, search: str) -> Json:
         "more": len(found) > _MAX_VALUES,
         "closed": bool(allowed),
     }
-
-
-def _make_blanks(cells: Cells, attribute: str | None) -> None:
-    """Of all attributes together, a wide table has too many."""
-    if (
-        attribute in cells.complete
-        or None in cells.complete
-        or (attribute is None and cells.blank.total() > _MAX_BLANKS)
-    ):
-        return
-    for number, product in enumerate(cells.products):
-        for name in (
-            product.request.job.names if attribute is None else filter(None, [cells.name_of(number, attribute)])
-        ):
-            cells.find(number, name)
-    cells.complete.add(attribute)
 
 
 def _fields(session: Session, number: int) -> tuple[Field, ...]:

@@ -53,9 +53,9 @@ function show(fresh) {
   $("warning").textContent = fresh.problem ? `Your decisions are safe in ${names.review}.journal, but the review file cannot be brought up to date. ${fresh.problem}` : "";
   drawAttributes(fresh.attributes);
   drawGroups(fresh, view.group);
-  const name = view.group ? `${view.group.attribute}: ${view.group.value || "none"}` : $("show").querySelector(`[value=${view.filter.show}]`).text;
+  const name = view.group ? `${view.group.attribute}: ${view.group.value || "no value"}` : $("show").querySelector(`[value=${view.filter.show}]`).text;
   $("list-title").textContent = `${name} (${number(total)})`;
-  $("accept-group").hidden = $("reject-group").hidden = !(view.group && total && !["decided", "empty"].includes(view.filter.show));
+  $("accept-group").hidden = $("reject-group").hidden = !(view.group?.value && total && !["decided", "empty"].includes(view.filter.show));
   $("accept-group").textContent = `Accept all ${number(total)}` + (more ? `, with ${number(more)} not shown` : "");
   $("more").hidden = !more;
   $("more").textContent = `Show more (${number(more)} left)`;

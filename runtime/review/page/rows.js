@@ -76,7 +76,7 @@ function drawGroups(listing, current) {
   };
   drawPanel($("groups"), [listing.groups, listing.all, current], () => [
     entry(null, listing.all, "All"),
-    ...listing.groups.map(it => entry(it, it.size, make("span", { className: "muted" }, `${it.attribute}: `), it.value || "none")),
+    ...listing.groups.map(it => entry(it, it.size, make("span", { className: "muted" }, `${it.attribute}: `), it.value || "no value")),
   ]);
   $("other-groups").textContent = listing.other_groups ? `Search, or choose an attribute, for ${counted(listing.other_groups, "smaller group")}.` : "";
 }
