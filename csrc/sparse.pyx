@@ -1,6 +1,7 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """Sparse linear models over a text's features, and what they say of each candidate value."""
 
+cimport cython
 from libc.math cimport expf, logf, sqrtf
 
 import numpy as np
@@ -9,19 +10,21 @@ import numpy as np
 cdef enum:
     IS_KNOWN, LOG_COUNT, CERTAINTY, PROBABILITY, LOG_PROBABILITY, BEST_PROBABILITY, WIDE_VOTE, NEAR_VOTE
     NEAREST, NEAREST_GAP, NAME_OVERLAP, NAME_OVERLAP_GAP, CENTROID, CENTROID_GAP, NAME_COSINE, NAME_COSINE_GAP
-    RIDGE_SCORE, RIDGE_GAP, SIGNALS
+    RIDGE_SCORE, RIDGE_GAP, RULE_PRECISION, RULE_GAP, SIGNALS
 
 # The measures that every known value has.
 cdef enum:
-    LINEAR, RIDGE, WIDE, NEAR, CLOSEST, OVERLAP, BY_CENTROID, BY_NAME, MEASURES
+    LINEAR, RIDGE, RULE, WIDE, NEAR, CLOSEST, OVERLAP, BY_CENTROID, BY_NAME, MEASURES
 
 cdef enum:
     NEIGHBOURS = 40
-    PROPOSED = 11  # the most candidates that the measures add for one attribute
+    PROPOSED = 12  # the most candidates that the measures add for one attribute
 
 SIGNAL_COUNT = SIGNALS
+cdef float MIN_SIMILARITY = 0.015
 
 
+@cython.final
 cdef class Sparse:
     """A matrix in compressed sparse rows."""
 
@@ -59,10 +62,16 @@ cdef class Sparse:
                 raise ValueError("A feature lies outside the matrix.")
 
     cdef void add(self, const int[::1] ids, const float[::1] values, float* sums) noexcept nogil:
-        cdef Py_ssize_t at, entry
+        cdef Py_ssize_t at
         for at in range(ids.shape[0]):
-            for entry in range(self.starts[ids[at]], self.starts[ids[at] + 1]):
-                sums[self.columns[entry]] += values[at] * self.weights[entry]
+            self.add_row(ids[at], values[at], sums)
+
+    cdef inline void add_row(self, Py_ssize_t row, float factor, float* sums) noexcept nogil:
+        cdef const int* columns = &self.columns[0]
+        cdef const float* weights = &self.weights[0]
+        cdef Py_ssize_t entry
+        for entry in range(self.starts[row], self.starts[row + 1]):
+            sums[columns[entry]] += factor * weights[entry]
 
 
 def fit_softmax(
@@ -151,26 +160,27 @@ cdef Py_ssize_t largest(
 cdef class ValueScorer:
     """Proposes known values for a text, and describes candidates. The values of one attribute have ids in a run."""
 
-    cdef Sparse linear, names, products, cells, ridge
+    cdef Sparse linear, rules, names, products, cells, ridge
     cdef const int[::1] offsets
     cdef const float[::1] counts
     cdef const float[:, :, ::1] vectors
 
-    def __init__(self, linear, names, products, cells, ridge, offsets, counts, vectors):
+    def __init__(self, linear, rules, names, products, cells, ridge, offsets, counts, vectors):
         """
         linear, names  (features, values)    the classifier, and the features of each value's own name
+        rules          (features, values)    a decision list: the share of a feature's products that have the value
         products       (features, products)  the labelled products, for finding the nearest neighbours
         cells, ridge   (products, values)    their values, and their weights in a kernel ridge regression
         offsets        (attributes + 1,)     where each attribute's values begin
         vectors        (values, 2, size)     the mean embedding of a value's products, and that of its name
         """
         self.linear, self.names, self.products, self.cells, self.ridge = linear, names, products, cells, ridge
-        self.offsets, self.counts, self.vectors = offsets, counts, vectors
+        self.rules, self.offsets, self.counts, self.vectors = rules, offsets, counts, vectors
         if not (
             linear.width == names.width == cells.width == len(counts) == len(vectors) == offsets[len(offsets) - 1]
-            and linear.height == names.height == products.height
+            and linear.height == names.height == products.height == rules.height
             and products.width == cells.height == ridge.height
-            and ridge.width == linear.width
+            and ridge.width == rules.width == linear.width
             and offsets[0] == vectors.shape[2] % 8 == 0
             and vectors.shape[1] == 2
             and (np.diff(offsets) >= 0).all()
@@ -201,12 +211,14 @@ cdef class ValueScorer:
             self.linear.add(ids, values, &measures[LINEAR, 0])
             self.products.add(ids, values, &similarities[0])
             for at in range(self.ridge.height):
-                for place in range(self.ridge.starts[at], self.ridge.starts[at + 1]):
-                    measures[RIDGE, self.ridge.columns[place]] += similarities[at] * self.ridge.weights[place]
+                if similarities[at] > MIN_SIMILARITY:
+                    self.ridge.add_row(at, similarities[at], &measures[RIDGE, 0])
             self.vote(&similarities[0], measures)
             for at in range(ids.shape[0]):
-                for place in range(self.names.starts[ids[at]], self.names.starts[ids[at] + 1]):
-                    measures[OVERLAP, self.names.columns[place]] += self.names.weights[place]
+                self.names.add_row(ids[at], 1, &measures[OVERLAP, 0])
+                for place in range(self.rules.starts[ids[at]], self.rules.starts[ids[at] + 1]):
+                    value = self.rules.columns[place]
+                    measures[RULE, value] = max(measures[RULE, value], self.rules.weights[place])
         for place in range(len(attributes)):
             at = attributes[place]
             if not 0 <= at < self.offsets.shape[0] - 1:
@@ -222,6 +234,7 @@ cdef class ValueScorer:
             proposed += largest(&measures[RIDGE, 0], low, high, 0.2 * tops[RIDGE], best + proposed, 3)
             proposed += largest(&measures[NEAR, 0], low, high, 0.1 * sums[NEAR], best + proposed, 2)
             proposed += largest(&measures[OVERLAP, 0], low, high, 0.3, best + proposed, 1)
+            proposed += largest(&measures[RULE, 0], low, high, 0, best + proposed, 1)
             if tops[LINEAR] < 0.8:
                 proposed += largest(&measures[BY_CENTROID, 0], low, high, 0, best + proposed, 2)
                 proposed += largest(&measures[BY_NAME, 0], low, high, 0, best + proposed, 1)
@@ -242,7 +255,7 @@ cdef class ValueScorer:
         cdef int[NEIGHBOURS] nearest
         cdef Py_ssize_t rank, entry, value
         cdef float wide, near
-        for rank in range(largest(similarities, 0, self.products.width, 0.02, nearest, NEIGHBOURS)):
+        for rank in range(largest(similarities, 0, self.products.width, MIN_SIMILARITY, nearest, NEIGHBOURS)):
             wide = similarities[nearest[rank]] * similarities[nearest[rank]]
             near = wide * wide * wide * wide
             for entry in range(self.cells.starts[nearest[rank]], self.cells.starts[nearest[rank] + 1]):
@@ -264,7 +277,8 @@ cdef class ValueScorer:
             total += measures[LINEAR, value]
         for value in range(low, high):
             measures[LINEAR, value] /= total
-            if size:
+            # A number has no embedding of its name, and its products' would say little.
+            if size and self.vectors[value, 1, 0]:
                 measures[BY_CENTROID, value] = dot(&embedding[0], &self.vectors[value, 0, 0], size)
                 measures[BY_NAME, value] = dot(&embedding[0], &self.vectors[value, 1, 0], size)
         for kind in range(MEASURES):
@@ -288,6 +302,8 @@ cdef class ValueScorer:
         signals[CENTROID], signals[NAME_COSINE] = measures[BY_CENTROID, value], measures[BY_NAME, value]
         signals[RIDGE_SCORE] = 2 * measures[RIDGE, value]
         signals[RIDGE_GAP] = 2 * tops[RIDGE] - signals[RIDGE_SCORE]
+        signals[RULE_PRECISION] = -logf(1.001 - measures[RULE, value]) / 2
+        signals[RULE_GAP] = -logf(1.001 - tops[RULE]) / 2 - signals[RULE_PRECISION]
         signals[NEAREST_GAP] = tops[CLOSEST] - signals[NEAREST]
         signals[NAME_OVERLAP_GAP] = tops[OVERLAP] - signals[NAME_OVERLAP]
         signals[CENTROID_GAP] = tops[BY_CENTROID] - signals[CENTROID]

@@ -22,6 +22,7 @@ class ValueScorer:
     def __init__(
         self,
         linear: Sparse,
+        rules: Sparse,
         names: Sparse,
         products: Sparse,
         cells: Sparse,

@@ -92,12 +92,13 @@ class FillRecipe:
     epochs: int = 5
     max_steps: int = 200_000
     learning_rate: float = 1.2
-    min_weight: float = 0.01
+    min_weight: float = 0.08
+    min_rule_share: float = 0.45
     max_neighbours: int = 20_000
     rows_per_feature: int = 2000
     max_ridge_rows: int = 3000
     ridge_penalty: float = 0.2
-    min_ridge_weight: float = 0.02
+    min_ridge_weight: float = 0.035
 
     # The ranker
     hidden_size: int = 32

@@ -52,6 +52,7 @@ class ValueIndex(_Arrays):
     columns: dict[str, Column]
     vocabulary: Vocabulary
     linear: Sparse
+    rules: Sparse
     names: Sparse
     products: Sparse
     cells: Sparse
@@ -73,7 +74,15 @@ class ValueIndex(_Arrays):
     def scorer(self) -> ValueScorer:
         offsets = np.array(self.offsets, dtype=np.int32)
         return ValueScorer(
-            self.linear, self.names, self.products, self.cells, self.ridge, offsets, self.counts, self.vectors
+            self.linear,
+            self.rules,
+            self.names,
+            self.products,
+            self.cells,
+            self.ridge,
+            offsets,
+            self.counts,
+            self.vectors,
         )
 
     @cached_property
@@ -119,7 +128,7 @@ class FillModel(_Arrays):
     def to_bytes(self) -> bytes:
         """The arrays, as an .npz file."""
         index, buffer = self.index, io.BytesIO()
-        matrices = (self.context, index.linear, index.names, index.products, index.cells, index.ridge)
+        matrices = (self.context, index.linear, index.rules, index.names, index.products, index.cells, index.ridge)
         dense: tuple[Any, ...] = (
             *index.vocabulary,
             index.counts,
@@ -134,7 +143,7 @@ class FillModel(_Arrays):
     @classmethod
     def from_bytes(cls, summary: Summary, content: bytes) -> Self:
         arrays = iter(np.load(io.BytesIO(content), allow_pickle=False).values())
-        context, *matrices = (Sparse(next(arrays), next(arrays), next(arrays), next(arrays)) for _ in range(6))
+        context, *matrices = (Sparse(next(arrays), next(arrays), next(arrays), next(arrays)) for _ in range(7))
         hashes, weights, unknown, counts, precision, vectors, projection, *ranker = arrays
         vocabulary = Vocabulary(hashes, weights, float(unknown))
         index = ValueIndex(summary.columns, vocabulary, *matrices, counts, precision, vectors)  # type: ignore[arg-type, call-arg]

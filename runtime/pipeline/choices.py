@@ -65,7 +65,7 @@ def find_choices(
     candidates, signals = index.scorer.describe(*vector, embedding, places, ids)
     features = np.zeros((len(candidates), FEATURE_COUNT), dtype=np.float32)
     features[:, :SIGNAL_COUNT], features[:, -1] = signals, has_cells
-    firsts, title = np.searchsorted(candidates[:, 0], range(len(attributes))).tolist(), title_end(document)
+    firsts, title = np.searchsorted(candidates[:, 0], np.arange(len(attributes))).tolist(), title_end(document)
     rows = [first + rank for first, own in zip(firsts, mentioned, strict=True) for rank in range(len(own))]
     if rows:
         features[rows, SIGNAL_COUNT:-1] = [

@@ -4,16 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import mul
+from typing import NamedTuple
 
 from runtime.model.fill_model import Column
 from runtime.pipeline.choices import Mentioned
 from runtime.pipeline.confidence import logit_of, sigmoid
-from runtime.span import Span
 from runtime.text.document import Document, value_key
 from runtime.values.knowledge import Knowledge
 
-# Candidates below this logit matter only if the reader found them too.
-_MIN_LOGIT = -4.0
+MIN_LOGIT = -3.5
+"""A candidate below it matters only if the reader found it too."""
 _MAX_LOGIT = 6.0
 # In a column with this share of its cells in the text, a value that the reader passed over is not believed.
 _LITERAL_COLUMN = 0.9
@@ -38,15 +38,16 @@ FEATURES = (
     "only read: the column's log novelty, unless it copies all its cells",
     "only read: the column's share in the text",
 )
+"""The first half is for a ranked option, and the second for one that only the reader found."""
+_OTHER_HALF = (0,) * (len(FEATURES) // 2)
 
 
-@dataclass(slots=True)
-class Read:
+class Read(NamedTuple):
     """A span of the reader's, at its place in the cleaned text."""
 
-    span: Span
     start: int
     end: int
+    confidence: float
 
 
 @dataclass(slots=True)
@@ -71,10 +72,15 @@ def merge_options(
     """Put each span in the column's form, and join it to the candidate that has that value."""
     by_value = {option.value: option for option in ranked}
     for read in reads:
+        same = [it for it in ranked if (own := it.mention) and own.start == read.start and own.end == read.end]
+        if len(same) == 1 and column.convention.prefers_known and same[0].read is None:
+            same[0].read = read
+            continue
         key = document.key(read.start, read.end)
         stats = knowledge.tables.values.get(key, {}).get(attribute)
-        if is_listed := bool(stats and stats.listed):
-            value, reliability = read.span.value, 1.0
+        is_listed = bool(stats and stats.listed)
+        if stats and is_listed:
+            value, reliability = stats.spelling, 1.0
         else:
             value, reliability = column.convention.convert(document.text[read.start : read.end])[0]
         at = column.ids.get(value)
@@ -91,17 +97,21 @@ def merge_options(
             option.value = value
         if option and option.read is None:
             option.read = read
-    return [it for it in by_value.values() if it.read or (it.logit or 0) > _MIN_LOGIT]
+    return [it for it in by_value.values() if it.read or (it.logit or 0) > MIN_LOGIT]
 
 
 def combination_features(options: Sequence[Option], column: Column) -> list[tuple[float, ...]]:
     """A row of `FEATURES` for each option."""
     trust = column.in_text * column.has_reader
     rows: list[tuple[float, ...]] = []
+    reads = [it.read for it in options if it.read]
     for option in options:
-        own = option.read.span.confidence if option.read else 0
-        spans = [it.read for it in options if it.read and it is not option]
-        other = 0 if column.takes_several else max((it.span.confidence for it in spans), default=0)
+        own = option.read.confidence if option.read else 0
+        other = around = 0.0
+        for read in reads:
+            if read is not option.read:
+                other = max(other, read.confidence * (not column.takes_several))
+                around = max(around, read.confidence * _is_inside(option, read))
         if option.logit is None:
             chances = [0.0, 0.0]
             for it in options:
@@ -111,12 +121,13 @@ def combination_features(options: Sequence[Option], column: Column) -> list[tupl
             chances[False] *= not column.takes_several
             novelty = math.log(column.novelty + 0.01) * min((1 - column.in_text) / (1 - _LITERAL_COLUMN), 1)
             form = math.log(option.reliability + 0.02), novelty, column.in_text
-            rows.append((0, 0, 0, 0, 0, 0, 0, 0, 1, logit_of(own), *chances, other, *form))
+            rows.append((*_OTHER_HALF, 1, logit_of(own), *chances, other, *form))
         else:
-            is_read, logit = option.read is not None, max(min(option.logit, _MAX_LOGIT), -_MAX_LOGIT)
-            around = max((it.span.confidence for it in spans if _is_inside(option, it)), default=0)
-            reader = is_read, own, bool(option.mention and not is_read), other, (not option.mention) * other, around
-            rows.append((1, logit, *(trust * it for it in reader), 0, 0, 0, 0, 0, 0, 0, 0))
+            is_read, logit = trust * bool(option.read), max(min(option.logit, _MAX_LOGIT), -_MAX_LOGIT)
+            passed_over, against = (trust - is_read, 0) if option.mention else (0, trust * other)
+            rows.append(
+                (1, logit, is_read, trust * own, passed_over, trust * other, against, trust * around, *_OTHER_HALF)
+            )
     return rows
 
 
@@ -127,7 +138,7 @@ def _is_inside(option: Option, read: Read | None) -> bool:
 def score_options(options: Sequence[Option], column: Column, weights: Sequence[float]) -> None:
     for option, row in zip(options, combination_features(options, column), strict=True):
         option.confidence = min(sigmoid(sum(map(mul, weights, row))), _ceiling(option, options, column))
-    if not column.takes_several and (total := sum(option.confidence for option in options)) > 1:
+    if len(options) > 1 and not column.takes_several and (total := sum(option.confidence for option in options)) > 1:
         best = max(options, key=lambda option: option.confidence)
         best.confidence /= total
 
@@ -136,8 +147,8 @@ def _ceiling(option: Option, options: Sequence[Option], column: Column) -> float
     """Limits for what filled cells hardly ever show, so that no weight can be learned for it."""
     if not (option.mention or option.read):
         # In a column that is taken from the text, a guess does not overrule what the text says.
-        stated = max((it.read.span.confidence for it in options if it.read and not column.takes_several), default=0)
+        stated = 0 if column.takes_several else max([it.read.confidence if it.read else 0 for it in options])
         return 0 if column.in_text >= COPIED_COLUMN else 1 - column.in_text**2 * stated / 2
     # Only the reader was taught words such as "compatible with Nike", so it can object.
     base = 1 if not column.has_reader else 0.1 if column.in_text >= _LITERAL_COLUMN else 0.75
-    return base + 2 * (option.read.span.confidence if option.read else 0)
+    return base + 2 * (option.read.confidence if option.read else 0)

@@ -44,7 +44,7 @@ def constrain_values(values: dict[str, Value | None], job: Job, document: Docume
         reason = _refusal(name, value, job, assets)
         if not reason and document and (span := value.evidence):
             place = _Place(job.names[name], span.field, span.start, span.end)
-            if other := _overlapped(place, taken, assets):
+            if other := _overlapped(place, taken, assets, value.value):
                 reason = f"overlaps the value of {other}"
             else:
                 taken.append(place)
@@ -81,12 +81,15 @@ def _in_allowed_spelling(value: Value, allowed: Allowed) -> Value:
     return replace(value, value=first, values=tuple(dict.fromkeys([first, *others])))
 
 
-def _overlapped(place: _Place, taken: Iterable[_Place], assets: Assets) -> str | None:
+def _overlapped(place: _Place, taken: Iterable[_Place], assets: Assets, value: str) -> str | None:
     """The attribute that has these words already, unless the catalogue lets the two share them."""
     for attribute, field, start, end in taken:
         overlaps = start < place.end and place.start < end and field == place.field and attribute != place.attribute
         if overlaps and (attribute, place.attribute) not in assets.profile.overlapping:
-            return attribute
+            # A known value may hold another attribute's, as the series "Fury DDR5" holds the type of memory.
+            is_longer = place.start <= start and end <= place.end and end - start < place.end - place.start
+            if not (is_longer and assets.knowledge.spelling(place.attribute, value_key(value))):
+                return attribute
     return None
 
 

@@ -151,7 +151,7 @@ class Engine:
         found = self.candidates(batch._replace(task=_WIDE_TASK, outputs=with_means(batch.outputs, means)), wide)
         reads: list[dict[str, list[Read]]] = [{} for _ in batch.jobs]
         for (index, name), own in found.items():
-            reads[index][name] = to_reads(own, name, self.assets, decoding)
+            reads[index][name] = to_reads(own, decoding)
         columns = self.assets.fill_model.summary.columns if self.assets.fill_model else {}
         products = []
         for job, (document, windows, queries), context, own_reads in zip(

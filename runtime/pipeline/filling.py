@@ -1,7 +1,6 @@
 """`fill` after the network: candidates, the column's form, one calibrated score, and the value."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +12,12 @@ from runtime.model.fill_model import Column, FillModel
 from runtime.model.readers.base import ReaderOutput
 from runtime.model.trained_texts import text_hash
 from runtime.pipeline.choices import Choices, find_choices
-from runtime.pipeline.combination import Option, Read, merge_options, score_options
+from runtime.pipeline.combination import MIN_LOGIT, Option, Read, merge_options, score_options
 from runtime.pipeline.confidence import rank, span_confidence
 from runtime.pipeline.context import ContextModel
 from runtime.pipeline.jobs import Job
 from runtime.pipeline.span_search import Candidate
 from runtime.pipeline.spans import make_span
-from runtime.span import Span
 from runtime.text.document import Document, value_key
 from runtime.value import Source, Value
 from runtime.values.features import Vector
@@ -52,15 +50,14 @@ def with_means(outputs: Iterable[ReaderOutput], means: dict[int, NDArray[np.floa
         yield output
 
 
-def to_reads(candidates: Sequence[Candidate], attribute: str, assets: Assets, decoding: Decoding) -> list[Read]:
+def to_reads(candidates: Sequence[Candidate], decoding: Decoding) -> list[Read]:
     """Fields that training never saw count only where the others have no span."""
-    reads = []
-    for it in candidates[:_MAX_READS]:
-        confidence = span_confidence(it.features, decoding)
-        if confidence >= _MIN_READ_CONFIDENCE and it.is_fallback == candidates[0].is_fallback:
-            span = make_span(it.document, it.start, it.end, attribute, assets.knowledge, confidence)
-            reads.append(Read(span, it.start, it.end))
-    return reads
+    return [
+        Read(it.start, it.end, confidence)
+        for it in candidates[:_MAX_READS]
+        if it.is_fallback == candidates[0].is_fallback
+        and (confidence := span_confidence(it.features, decoding)) >= _MIN_READ_CONFIDENCE
+    ]
 
 
 def embed(projection: NDArray[np.float32], mean_vector: NDArray[np.float32] | None) -> NDArray[np.float32]:
@@ -79,15 +76,14 @@ def ranked_options(
 ) -> list[list[Option]]:
     """For each attribute, given where its values begin in the index."""
     options: list[list[Option]] = [[] for _ in choices.attributes]
-    for place, group in groupby(zip(choices.candidates.tolist(), logits, strict=True), lambda it: it[0][0]):
-        name, mentioned = choices.attributes[place], choices.mentioned[place]
-        for rank_in_cell, ((_, value_id), logit) in enumerate(group):
-            if rank_in_cell >= len(mentioned):
-                options[place].append(Option(columns[name].values[value_id - offsets[place]], logit))
-            elif (it := mentioned[rank_in_cell]).is_negated and name not in negatable:
-                continue
-            elif value_id >= 0 or not columns[name].is_closed:
-                options[place].append(Option(it.value, logit, it))
+    mentioned = [iter(own) for own in choices.mentioned]
+    for (place, value_id), logit in zip(choices.candidates.tolist(), logits, strict=True):
+        name = choices.attributes[place]
+        if mention := next(mentioned[place], None):
+            if (value_id >= 0 or not columns[name].is_closed) and (not mention.is_negated or name in negatable):
+                options[place].append(Option(mention.value, logit, mention))
+        elif logit > MIN_LOGIT:
+            options[place].append(Option(columns[name].values[value_id - offsets[place]], logit))
     return options
 
 
@@ -146,21 +142,18 @@ class Filler:
                 options = [option for option in options if value_key(option.value) not in rejected]
             options.sort(key=lambda option: -option.confidence)
             is_sure = options and options[0].confidence >= summary.threshold
-            values[name] = _to_value(options, column.takes_several or name in reviewed, document) if is_sure else None
+            values[name] = (
+                self._value(options, name, column.takes_several or name in reviewed, document) if is_sure else None
+            )
         return values
 
-
-def _to_value(options: list[Option], takes_several: bool, document: Document) -> Value:
-    best, *others = options
-    confidence, evidence = round(best.confidence, 4), None
-    source: Source = "inferred"
-    if place := best.read or best.mention:
-        if best.read:
-            evidence = best.read.span
-        else:
-            field, start, end = document.trace(place.start, place.end)
-            evidence = Span(field.original[start:end], start, end, field.name, best.value, confidence)
-        words = document.text[place.start : place.end]
-        source = "copied" if words.casefold() == best.value.casefold() else "converted"
-    further = [it.value for it in others if it.confidence >= _MIN_FURTHER_CONFIDENCE] if takes_several else ()
-    return Value(best.value, (best.value, *further), confidence, source, evidence)
+    def _value(self, options: list[Option], attribute: str, takes_several: bool, document: Document) -> Value:
+        best, confidence, evidence = options[0], round(options[0].confidence, 4), None
+        source: Source = "inferred"
+        if place := best.read or best.mention:
+            own = best.read.confidence if best.read else confidence
+            evidence = make_span(document, place.start, place.end, attribute, self._assets.knowledge, own)
+            words = document.text[place.start : place.end]
+            source = "copied" if words.casefold() == best.value.casefold() else "converted"
+        further = [it.value for it in options[1:] if it.confidence >= _MIN_FURTHER_CONFIDENCE] if takes_several else ()
+        return Value(best.value, (best.value, *further), confidence, source, evidence)

@@ -1,4 +1,4 @@
-"""Two classifiers of a text: a logistic regression that scales to any catalogue, and an exact ridge regression."""
+"""Three classifiers of a text: a sparse logistic regression, a decision list, and a kernel ridge regression."""
 
 import math
 from collections.abc import Sequence
@@ -54,18 +54,33 @@ def fit_classifier(
     """
     if len(classes) < 2 or not examples:
         return stack([])
-    entries, labels = stack([vector for vector, _ in examples]), np.array([at for _, at in examples], dtype=np.int32)
-    entries = entries.keep((usable & (np.bincount(entries.columns, minlength=len(usable)) > 1))[entries.columns])
-    pairs, counts = np.unique(
-        entries.columns.astype(np.int64) * len(classes) + labels[entries.rows], return_counts=True
-    )
-    pattern = Entries(*np.divmod(pairs, len(classes)), counts).strongest(recipe.classes_per_feature)
+    entries, labels, pairs = _count_pairs(examples, len(classes), usable)
+    pattern = pairs.strongest(recipe.classes_per_feature)
     random = np.random.default_rng(0)
     epochs = max(min(recipe.epochs, math.ceil(recipe.max_steps / len(examples))), 2)
     order = np.concatenate([random.permutation(len(examples)) for _ in range(epochs)]).astype(np.int32)
     rows, matrix = to_sparse([entries], len(examples), len(usable)), to_sparse([pattern], len(usable), len(classes))
     weights = fit_softmax(rows, labels, matrix, order, optional.view(np.uint8), recipe.learning_rate)
     return Entries(pattern.rows, pattern.columns + classes.start, weights).keep(np.abs(weights) > recipe.min_weight)
+
+
+def fit_rules(
+    examples: Sequence[tuple[Vector, int]], classes: range, usable: NDArray[np.bool_], recipe: FillRecipe
+) -> Entries:
+    """(features, classes): the smoothed share of a feature's examples that are of the class, where that is high."""
+    features, labels, counts = _count_pairs(examples, len(classes), usable)[2]
+    shares = counts / (np.bincount(features, counts)[features] + 1)
+    return Entries(features, labels + classes.start, shares).keep(shares >= recipe.min_rule_share)
+
+
+def _count_pairs(
+    examples: Sequence[tuple[Vector, int]], classes: int, usable: NDArray[np.bool_]
+) -> tuple[Entries, NDArray[np.int32], Entries]:
+    """The examples' usable features that stand more than once, their labels, and the count of each (feature, class)."""
+    entries, labels = stack([vector for vector, _ in examples]), np.array([at for _, at in examples], dtype=np.int32)
+    entries = entries.keep((usable & (np.bincount(entries.columns, minlength=len(usable)) > 1))[entries.columns])
+    pairs, counts = np.unique(entries.columns.astype(np.int64) * classes + labels[entries.rows], return_counts=True)
+    return entries, labels, Entries(*np.divmod(pairs, classes), counts)
 
 
 def fit_ridge(kernel: NDArray[np.float32], labels: Sequence[tuple[int, int]], recipe: FillRecipe) -> Entries:

@@ -15,7 +15,7 @@ from runtime.model.fill_model import Column, ValueIndex
 from runtime.text.document import Document, read_document, value_key
 from runtime.values.features import Vector, Vocabulary, cell_hash
 from runtime.values.labels import Label
-from train.filling.classifier import Entries, fit_classifier, fit_ridge, stack, to_sparse
+from train.filling.classifier import Entries, fit_classifier, fit_ridge, fit_rules, stack, to_sparse
 from train.recipe import FillRecipe
 
 key_of = lru_cache(200_000)(value_key)
@@ -59,7 +59,7 @@ def build_index(
     name_hashes = [_hash_name(value) for value in values]
     vocabulary = _build_vocabulary([row.hashes for row in rows], name_hashes, recipe)
     vectors, kinds = [vocabulary.vector(row.hashes) for row in rows], vocabulary.hashes & KIND_MASK
-    size, offset, linear, starts = len(kinds), 0, [], {}
+    size, offset, linear, rules, starts = len(kinds), 0, [], [], {}
     cells: list[list[int]] = [[] for _ in rows]
     holders: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for number, row in enumerate(rows):
@@ -70,6 +70,7 @@ def build_index(
         usable, classes = ~np.isin(vocabulary.hashes, own), range(offset, offset + len(column.values))
         examples = [(vectors[number], at) for number, at in holders[name]]
         linear.append(fit_classifier(examples, classes, usable, kinds == Kind.CELL, recipe))
+        rules.append(fit_rules(examples, classes, usable & (kinds != Kind.CHARACTERS), recipe))
         for number, at in holders[name]:
             cells[number].append(offset + at)
         starts[name], offset = offset, classes.stop
@@ -91,6 +92,7 @@ def build_index(
         columns,
         vocabulary,
         to_sparse(linear, size, len(values)),
+        to_sparse(rules, size, len(values)),
         to_sparse([names], size, len(values)),
         by_feature,
         to_sparse([listed], len(sample), len(values)),
