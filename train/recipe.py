@@ -83,8 +83,8 @@ class FillRecipe:
     feature_weights: tuple[float, ...] = (0.7, 1.0, 0.35, 0.55, 0.25, 0.25)
     """By `Kind`: a word, a word of the title, a pair of words, four characters, the category, a cell."""
     max_features: int = 500_000
-    embedding_size: int = 96
-    whitening: float = 0.25
+    embedding_size: int = 192
+    whitening: float = 0.5
     max_embedded: int = 10_000
 
     # The classifier and the nearest neighbours
@@ -113,7 +113,7 @@ class FillRecipe:
     combination_prior: tuple[float, ...] = (0, 0.85, 0, 2, -2, -1.5, -1, -2, 0.5, 0.8, -2, -0.5, -2, 1, 0.4, 0)
     combination_strength: float = 2.0
     threshold_limits: tuple[float, float] = (0.3, 0.45)
-    min_sure_share: float = 0.3
+    min_sure_share: float = 0.5
     min_in_text: float = 0.1
     """A column below both, in cells that reach the default minimum and in cells of the text, is left blank."""
 

@@ -110,6 +110,8 @@ class Summary(msgspec.Struct, frozen=True):
     """Below this confidence, an answer does more harm than none."""
     unpredictable: dict[str, float]
     """The attributes that the text does not tell, each with the share of held-out cells that were guessed right."""
+    follows_cells: frozenset[str]
+    """Those of them that the product's other cells do tell."""
     corrections: dict[str, dict[str, tuple[str, ...]]]
     """The cells that a reviewer set, by the hash of the product's text."""
 

@@ -59,7 +59,7 @@ def _refusal(name: str, value: Value, job: Job, assets: Assets) -> str | None:
     min_confidence, known_only, evidence_only, allowed, _ = job.constraints
     if value.confidence < min_confidence:
         return "below the minimum confidence"
-    if min_confidence >= CELL_CONFIDENCE and value.evidence is None and job.names[name] in assets.unpredictable:
+    if min_confidence >= CELL_CONFIDENCE and value.evidence is None and _is_unpredictable(job.names[name], job, assets):
         return "the text does not tell this attribute"
     if evidence_only and value.evidence is None:
         return "not in the text"
@@ -68,6 +68,11 @@ def _refusal(name: str, value: Value, job: Job, assets: Assets) -> str | None:
     if known_only and assets.knowledge.spelling(job.names[name], value_key(value.value)) is None:
         return "new value"
     return None
+
+
+def _is_unpredictable(attribute: str, job: Job, assets: Assets) -> bool:
+    model = assets.fill_model
+    return attribute in assets.unpredictable and not (job.known and model and attribute in model.summary.follows_cells)
 
 
 def _in_allowed_spelling(value: Value, allowed: Allowed) -> Value:

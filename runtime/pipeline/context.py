@@ -1,9 +1,11 @@
 """Whether an attribute applies to a product: by its category, and by which products the shop fills it for."""
 
+import math
+
 import numpy as np
 
 from runtime.model.fill_model import FillModel
-from runtime.pipeline.confidence import sigmoid
+from runtime.pipeline.confidence import logit_of, sigmoid
 from runtime.schema import Schema
 from runtime.values.features import Vector
 
@@ -11,6 +13,10 @@ from runtime.values.features import Vector
 _MIN_CHANCE = 0.3
 # Down to this share of the usual chance that its cell is filled, a product counts as like the labelled ones.
 _USUAL_SHARE = 0.4
+# What a guess loses, as a logit, on a product unlike any that has a filled cell.
+_UNFAMILIAR_PENALTY = 2.0
+ANY_CELL = ""
+"""In place of an attribute's name: the shop fills some cell of such a product."""
 
 
 class ContextModel:
@@ -44,3 +50,10 @@ class ContextModel:
             chance = usual and sigmoid(slope * (scores[at + 1] - scores[at]) + offset)
             shares.append(min(chance / (_USUAL_SHARE * usual), 1) if usual else 1)
         return shares
+
+
+def discounted(confidence: float, has_evidence: bool, applies: float, familiar: float) -> float:
+    """Given the familiarity for the attribute, and for `ANY_CELL`. Words of the text need less of either."""
+    if has_evidence:
+        return confidence * math.pow(applies, 0.25)
+    return applies * min(sigmoid(logit_of(confidence) - _UNFAMILIAR_PENALTY * (1 - familiar)), confidence)

@@ -14,7 +14,7 @@ from runtime.model.trained_texts import text_hash
 from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import MIN_LOGIT, Option, Read, merge_options, score_options
 from runtime.pipeline.confidence import rank, span_confidence
-from runtime.pipeline.context import ContextModel
+from runtime.pipeline.context import ANY_CELL, ContextModel, discounted
 from runtime.pipeline.jobs import Job
 from runtime.pipeline.span_search import Candidate
 from runtime.pipeline.spans import make_span
@@ -124,16 +124,18 @@ class Filler:
 
     def _values(self, product: Product, ranked: list[list[Option]]) -> dict[str, Value | None]:
         summary, document, values = self._model.summary, product.document, {}
-        familiarity = self.context.familiarity(product.vector, product.attributes)
+        familiar, *shares = self.context.familiarity(product.vector, [ANY_CELL, *product.attributes])
         reviewed = summary.corrections.get(text_hash(document).hex(), {}) if summary.corrections else {}
-        for name, candidates, familiar in zip(product.attributes, ranked, familiarity, strict=True):
+        for name, candidates, applies in zip(product.attributes, ranked, shares, strict=True):
             column = summary.columns[name]
             options = merge_options(
                 candidates, product.reads.get(name, ()), name, column, document, self._assets.knowledge
             )
             score_options(options, column, summary.combination)
-            for option in options if familiar < 1 else ():
-                option.confidence *= familiar**0.25 if option.read or option.mention else familiar
+            for option in options if min(applies, familiar) < 1 else ():
+                option.confidence = discounted(
+                    option.confidence, bool(option.read or option.mention), applies, familiar
+                )
             if name in reviewed:
                 options = [next((it for it in options if it.value == own), Option(own)) for own in reviewed[name]]
                 for option in options:

@@ -110,7 +110,7 @@ def test_the_other_cells_of_the_row_imply_a_value(shop):
     for supplier, season in (("North", "Winter"), ("south", "Summer")):
         found = shop.fill(title, ["Season"], category="Furniture", known={"supplier": supplier})["Season"]
         assert (found.value, found.source) == (season, "inferred")
-        assert found.confidence >= 0.8
+        assert shop.fill(title, ["Season"], known={"Supplier": supplier}, min_confidence=0.8)["Season"].value == season
 
 
 @pytest.mark.parametrize("category", [None, "", "A new one"])

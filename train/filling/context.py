@@ -8,6 +8,7 @@ import numpy as np
 
 from runtime._sparse import Sparse
 from runtime._text_features import KIND_MASK, Kind
+from runtime.pipeline.context import ANY_CELL
 from runtime.schema import Schema
 from runtime.values.features import Vector, Vocabulary
 from train.filling.classifier import fit_classifier, stack, to_sparse
@@ -31,8 +32,14 @@ def fit_context(
     members = {category: set(schema.attributes_of(category)) for category in (None, *categories)}
     usable = np.isin(kinds, [Kind.WORD, Kind.TITLE_WORD, Kind.CATEGORY])
     usually_filled: dict[str, tuple[float, float, float]] = {}
-    for name, _ in Counter(name for at in sample for name in rows[at].labels).most_common(_MAX_ATTRIBUTES):
-        examples = [(vectors[at], int(name in rows[at].labels)) for at in sample if name in members[rows[at].category]]
+    labelled = [at for at in sample if rows[at].labels]
+    counts = Counter(name for at in labelled for name in rows[at].labels)
+    for name in (ANY_CELL, *(name for name, _ in counts.most_common(_MAX_ATTRIBUTES))):
+        if name == ANY_CELL:
+            examples = [(vectors[at], int(bool(rows[at].labels))) for at in sample]
+        else:
+            asked = (at for at in labelled if name in members[rows[at].category])
+            examples = [(vectors[at], int(name in rows[at].labels)) for at in asked]
         filled = np.array([label for _, label in examples])
         if min(filled.sum(), len(filled) - filled.sum()) < _MIN_OF_EACH:
             continue

@@ -76,15 +76,20 @@ def fit_fill_model(engine: Engine, catalogue: Catalogue, has_reader: bool, recip
     context, categories, usually_filled = fit_context(
         [rows[at] for at in own], vectors, index.vocabulary, engine.assets.schema, recipe
     )
-    threshold, unpredictable = _judge(held_out, logits, rows, recipe)
+    (accuracy, unpredictable), (_, even_with_cells) = (
+        _judge((it for it in zip(held_out, logits, strict=True) if it[0].with_cells == kind), rows, columns, recipe)
+        for kind in (False, True)
+    )
     summary = Summary(
-        index.columns,
-        categories,
-        usually_filled,
-        combination,
-        threshold,
-        unpredictable,
-        _corrections(rows[at] for at in own),
+        columns=index.columns,
+        categories=categories,
+        usually_filled=usually_filled,
+        combination=combination,
+        # With calibrated chances, F1 is best at a threshold of half its own value.
+        threshold=float(np.clip(accuracy / 2, *recipe.threshold_limits)),
+        unpredictable=unpredictable,
+        follows_cells=frozenset(unpredictable.keys() - even_with_cells.keys()),
+        corrections=_corrections(rows[at] for at in own),
     )
     return FillModel(summary, index, context, projection, ranker)
 
@@ -197,16 +202,19 @@ def _fit_combination(
 
 
 def _judge(
-    held_out: Sequence[HeldOutRow], logits: Sequence[NDArray[np.float64]], rows: Sequence[Row], recipe: FillRecipe
+    held_out: Iterable[tuple[HeldOutRow, NDArray[np.float64]]],
+    rows: Sequence[Row],
+    columns: dict[str, Column],
+    recipe: FillRecipe,
 ) -> tuple[float, dict[str, float]]:
-    """The summary's `threshold` and `unpredictable`. F1 is best with a threshold of half its own value."""
+    """The share of the cells that the ranker gets right, and that of each attribute that it is seldom sure of."""
     asked, sure, right = Counter[str](), Counter[str](), Counter[str]()
-    for (number, with_cells, choices, _, rights), own in zip(held_out, logits, strict=True):
+    for (number, _, choices, _, rights), logits in held_out:
         best: dict[int, tuple[float, bool]] = {}
-        for place, logit, is_right in zip(choices.candidates[:, 0].tolist(), own.tolist(), rights, strict=True):
+        for place, logit, is_right in zip(choices.candidates[:, 0].tolist(), logits.tolist(), rights, strict=True):
             best[place] = max(best.get(place, (-math.inf, False)), (logit, is_right))
         for place, name in enumerate(choices.attributes):
-            if rows[number].labels[name].has_value and not with_cells:
+            if rows[number].labels[name].has_value:
                 logit, is_right = best.get(place, (-math.inf, False))
                 asked[name] += 1
                 right[name] += is_right
@@ -214,6 +222,6 @@ def _judge(
     unpredictable = {
         name: round(right[name] / count, 2)
         for name, count in asked.items()
-        if sure[name] < recipe.min_sure_share * count and held_out[0].source.columns[name].in_text < recipe.min_in_text
+        if sure[name] < recipe.min_sure_share * count and columns[name].in_text < recipe.min_in_text
     }
-    return float(np.clip(right.total() / max(asked.total(), 1) / 2, *recipe.threshold_limits)), unpredictable
+    return right.total() / max(asked.total(), 1), unpredictable
