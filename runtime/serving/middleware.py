@@ -17,6 +17,9 @@ from runtime.serving.metrics import Metrics
 from runtime.serving.replies import problem
 
 _CLIENT_LEFT = 499
+_LARGE_BODY_BYTES = 8_000
+# About as many passes of the event loop as a request takes from its first byte to its reply.
+_PASSES_BETWEEN_TURNS = 16
 
 
 def is_loopback(host: str) -> bool:
@@ -30,6 +33,7 @@ class AdmissionMiddleware:
     def __init__(self, app: ASGIApp, paths: Collection[str], auth: HTTPBearer | None, capacity: int, metrics: Metrics):
         self._app, self._paths, self._auth, self._capacity, self._metrics = app, paths, auth, capacity, metrics
         self._admitted = 0
+        self._turn = asyncio.Lock()
         metrics.admitted.set_function(lambda: self._admitted)
 
     @property
@@ -90,9 +94,17 @@ class AdmissionMiddleware:
                         _check_size(len(body))
             except TimeoutError:
                 raise HTTPException(408, f"The body did not arrive within {limits.BODY_SECONDS} seconds.") from None
+            if len(body) > _LARGE_BODY_BYTES:
+                await self._wait_for_turn()
             await self._run_until_disconnect(request, bytes(body), send)
         finally:
             self._admitted -= 1
+
+    async def _wait_for_turn(self) -> None:
+        """Parsing holds the event loop, so large bodies take turns, and small requests pass between them."""
+        async with self._turn:
+            for _ in range(_PASSES_BETWEEN_TURNS):
+                await asyncio.sleep(0)
 
     async def _run_until_disconnect(self, request: Request, body: bytes, send: Send) -> None:
         """If the client disconnects, cancel the request, which drops its queued work."""

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
@@ -11,6 +12,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from runtime.errors import InputError
 from runtime.serving import limits
+
+_SWITCH_SECONDS = 0.0005
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -36,6 +39,8 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         ws="none",
     )
     server = uvicorn.Server(config)
+    # A request takes Python's lock dozens of times, and by default a busy worker may keep it for 5 ms each time.
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
     def drain(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)

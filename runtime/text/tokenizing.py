@@ -12,6 +12,8 @@ from runtime._words import describe_tokens
 from runtime.text.cleaning import WALL, clean
 from runtime.text.document import Document
 
+_LONG_BLOCK = 10_000
+
 
 class SpecialTokens(msgspec.Struct, frozen=True):
     cls: int
@@ -68,7 +70,11 @@ class Tokenizer:
         return self._encode(clean(phrase).text.replace(WALL, " "))[0]
 
     def _encode(self, block: str) -> tuple[list[int], tokenizers.Encoding]:
-        encoding = self._backend.encode(block and self._lead + block, add_special_tokens=False)
+        if len(block) > _LONG_BLOCK:
+            # `encode` is quicker, but holds Python's lock, which a long text would keep from every other thread.
+            [encoding] = self._backend.encode_batch([self._lead + block], add_special_tokens=False)
+        else:
+            encoding = self._backend.encode(block and self._lead + block, add_special_tokens=False)
         ids = encoding.ids
         if not self._reserved.isdisjoint(ids):
             ids = [self.special.unk if token in self._reserved else token for token in ids]
