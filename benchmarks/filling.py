@@ -17,10 +17,10 @@ from runtime import Extractor, Value
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.product import Product
 from runtime.catalogue.reading import read_catalogue
-from runtime.catalogue.requests import CELL_CONFIDENCE
 from runtime.evaluation.cell_summary import cell_table, source_table, summarise_cells
 from runtime.evaluation.cells import Cell, matches
 from runtime.evaluation.scoring import Outcome, micro
+from runtime.pipeline.jobs import CELL_CONFIDENCE
 from runtime.tabulating import format_table, or_dash
 
 CATALOGUES = ("myntra", "abo", "buildcores", "flipkart")

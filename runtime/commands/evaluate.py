@@ -13,7 +13,6 @@ from tqdm import tqdm
 from runtime.catalogue.product import Product, merge_products
 from runtime.catalogue.question import Question
 from runtime.catalogue.reading import Catalogue, read_catalogue
-from runtime.catalogue.requests import CELL_CONFIDENCE
 from runtime.catalogue.values import read_values
 from runtime.catalogue.writing import whole_file
 from runtime.commands import shell
@@ -30,6 +29,7 @@ from runtime.evaluation.squad import score_marks
 from runtime.evaluation.summary import added_table, attribute_table, effect_of_values, overall_table, remarks, summarise
 from runtime.extractor import Extractor
 from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import CELL_CONFIDENCE
 from runtime.tabulating import format_table
 
 _Item = TypeVar("_Item")

@@ -16,11 +16,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from runtime.catalogue.requests import CELL_CONFIDENCE
 from runtime.errors import InputError
 from runtime.pages import stylesheet
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.jobs import EXTRACT, EXTRACT_ALL, FILL, Job, JobMaker, Result, Task, answer_task
+from runtime.pipeline.jobs import CELL_CONFIDENCE, EXTRACT, EXTRACT_ALL, FILL, Job, JobMaker, Result, Task, answer_task
 from runtime.serving import bodies, limits
 from runtime.serving.batching import Batcher, Overloaded, TooMuchWork
 from runtime.serving.examples import example_texts

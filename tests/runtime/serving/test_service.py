@@ -74,6 +74,11 @@ def test_fill_gives_the_librarys_values_and_heeds_the_known_cells(server, extrac
     assert results(server, "/fill", text=text, attributes=["Color"], known=known) == expected[1:]
 
 
+def test_fill_infers_a_category_only_where_it_was_given_none_that_it_knows(server):
+    body = {"texts": ["Hollis Loafer, Navy"] * 3, "categories": [None, "No Such", "Bags"]}
+    assert server.client.post("/fill", json=body).json()["inferred_categories"] == ["Shoes", "Shoes", None]
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
