@@ -4,7 +4,7 @@ import argparse
 import logging
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import get_args
 
 from export.rules import OWN_RULES, NoAnswer, Rules, SpanScore
-from runtime.catalogue.values import read_values
+from runtime.catalogue.values import Values, read_values
 from runtime.commands import shell
 from runtime.errors import ModelError
 from runtime.model.folder import MANIFEST
@@ -44,18 +44,23 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _export(arguments: argparse.Namespace) -> None:
     values = read_values(arguments.values, arguments.encoding) if arguments.values else {}
-    rules, path = Rules(arguments.span_score, arguments.no_answer), Path(arguments.source)
+    export_source(arguments.source, arguments.out, values, Rules(arguments.span_score, arguments.no_answer), _show)
+
+
+def export_source(source: str, out: Path, values: Values, rules: Rules, log: Callable[[str], None]) -> None:
+    """Export a checkpoint, or import a Hugging Face model by its folder or name."""
+    path = Path(source)
     if (path / MANIFEST).exists():
-        export_with_report(path, arguments.out, values, rules)
+        export_with_report(path, out, values, rules, log)
     elif path.exists() and not (path / "config.json").exists():
         raise ModelError(f"{path} is not a checkpoint or a Hugging Face model: it has no {MANIFEST} or config.json.")
     elif path.exists():
-        _import_with_report(arguments.source, arguments.out, values, rules)
-    elif not _HUB_NAME.fullmatch(arguments.source):
+        _import_with_report(source, out, values, rules, log)
+    elif not _HUB_NAME.fullmatch(source):
         raise ModelError(f"{path} is not a checkpoint: there is no such folder.{_similar_folder(path)}")
     else:
         try:
-            _import_with_report(arguments.source, arguments.out, values, rules)
+            _import_with_report(source, out, values, rules, log)
         except ModelError as error:
             if not isinstance(error.__cause__, OSError):
                 raise
@@ -72,34 +77,34 @@ def _similar_folder(path: Path) -> str:
 
 
 def export_with_report(
-    checkpoint: Path, out: Path, values: Mapping[str, Iterable[str]], rules: Rules = OWN_RULES
+    checkpoint: Path, out: Path, values: Values, rules: Rules = OWN_RULES, log: Callable[[str], None] = _show
 ) -> None:
     with _quiet_libraries():
         from export.calibration import MIN_ANSWERS
         from export.exporting import export
         from train.checkpoint import Checkpoint
 
-        decoding, answers = export(Checkpoint.load(checkpoint), out, values, rules, _show)
+        decoding, answers = export(Checkpoint.load(checkpoint), out, values, rules, log)
     threshold = f"tau {decoding.tau:g}" if decoding.abstains else "and it always answers"
-    print(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
+    log(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
     if answers < MIN_ANSWERS:
-        print(
+        log(
             f"Too little data to calibrate: {answers} held-out answers, and it takes "
             f"{MIN_ANSWERS}. Confidences rank the answers, but do not read them as probabilities."
         )
-    print(f"Wrote {out}.")
+    log(f"Wrote {out}.")
 
 
-def _import_with_report(name: str, out: Path, values: Mapping[str, Iterable[str]], rules: Rules) -> None:
+def _import_with_report(name: str, out: Path, values: Values, rules: Rules, log: Callable[[str], None]) -> None:
     with _quiet_libraries():
         from export.importing.importing import import_model
 
-        decoding = import_model(name, out, values, rules, _show)
+        decoding = import_model(name, out, values, rules, log)
     if decoding.abstains:
-        print('It can say "no answer". To make it always answer, export with --no-answer never.')
+        log('It can say "no answer". To make it always answer, export with --no-answer never.')
     else:
-        print('It always answers. If it did learn to say "no answer", export with --no-answer plain.')
-    print(f"Confidences are the model's own probabilities, not calibrated.\nWrote {out}.")
+        log('It always answers. If it did learn to say "no answer", export with --no-answer plain.')
+    log(f"Confidences are the model's own probabilities, not calibrated.\nWrote {out}.")
 
 
 @contextmanager

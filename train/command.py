@@ -6,24 +6,18 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from tqdm import tqdm
 
-from runtime.catalogue.product import schema_of
-from runtime.catalogue.reading import read_catalogue
-from runtime.catalogue.review_labels import apply_review, decided_attributes, read_reviews
-from runtime.catalogue.values import read_values
 from runtime.commands import shell
 from runtime.commands.shell import say
-from runtime.errors import DataError
 from runtime.model.configuration import SyntaxForm
-from train.data.dataset import Dataset, build_dataset
-from train.data.questions import QuestionSet, build_question_set
-from train.data.summary import summarise
-from train.recipe import PRESETS, Recipe, make_recipe
+from train.data.dataset import Dataset
+from train.data.questions import QuestionSet
+from train.preparing import prepare
+from train.recipe import PRESETS, Recipe
 
 if TYPE_CHECKING:
     from train.checkpoint import Checkpoint
@@ -66,49 +60,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    reviewed, start = read_reviews(arguments.review, arguments.encoding), _start(arguments.continue_from)
-    known = [*(start.network.assets.schema.attributes if start else ()), *decided_attributes(reviewed)]
-    catalogue = read_catalogue(arguments.data, shell.column_choice(arguments, known), arguments.attributes)
-    choices = {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__}
-    listed = read_values(arguments.values, arguments.encoding) if arguments.values else {}
-    questions, trained = catalogue.questions is not None, set[str]()
-    if start:
-        from train import continuing
-
-        recipe = continuing.continued_recipe(start, str(arguments.continue_from), arguments.preset, questions, choices)
-        catalogue = continuing.with_earlier_products(catalogue, start)
-        listed, trained = continuing.with_earlier_values(listed, start), continuing.trained_ids(start)
-    else:
-        recipe = make_recipe(arguments.preset, questions=questions, **choices)
-    if arguments.review:
-        catalogue = apply_review(catalogue, reviewed, arguments.attributes)
-    dev = None
-    if arguments.dev:
-        dev = read_catalogue(arguments.dev, shell.column_choice(arguments, schema_of(catalogue.products).attributes))
-        if (dev.questions is None) != (catalogue.questions is None):
-            raise DataError("One of DATA and --dev holds questions, and the other products.")
-    dataset: Dataset | QuestionSet
-    if catalogue.questions is None:
-        dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed, listed, trained)
-        dataset = replace(dataset, columns=catalogue.columns)
-        summary = summarise(dataset)
-    else:
-        dataset = build_question_set(catalogue.questions, dev.questions if dev else None, arguments.seed)
-        summary = dataset.summary()
-    print(*catalogue.notes, summary, sep="\n", flush=True)
-    dataset.check_size()
+    if arguments.continue_from:
+        quieten_transformers()
+    run = prepare(
+        arguments.data,
+        shell.column_choice(arguments),
+        arguments.preset,
+        {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__},
+        dev=arguments.dev,
+        attributes=arguments.attributes,
+        values=arguments.values,
+        reviews=arguments.review,
+        continue_from=arguments.continue_from,
+    )
+    print(run.summary, flush=True)
+    run.dataset.check_size()
     if not arguments.check:
-        train_with_progress(dataset, recipe, arguments.out, start)
+        train_with_progress(run.dataset, run.recipe, arguments.out, run.start)
         print(f"Next: ave-export {arguments.out} --out model")
-
-
-def _start(path: Path | None) -> "Checkpoint | None":
-    if path is None:
-        return None
-    quieten_transformers()
-    from train.checkpoint import Checkpoint
-
-    return Checkpoint.load(path)
 
 
 def quieten_transformers() -> None:

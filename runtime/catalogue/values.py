@@ -13,6 +13,7 @@ from runtime.catalogue.formats.table import Hints, Table, as_text, is_blank
 from runtime.catalogue.formats.text_files import choose_encoding, is_unicode
 from runtime.catalogue.layouts.long import ATTRIBUTE_COLUMNS, VALUE_COLUMNS, Long
 from runtime.catalogue.nulls import is_null_marker
+from runtime.catalogue.sources import Data, is_path, open_source
 from runtime.errors import DataError
 
 Values = dict[str, dict[str, list[str]]]
@@ -28,6 +29,19 @@ def read_values(source: str | Path, encoding: str | None = None) -> Values:
         values = _read(path, None if encoding is None or is_unicode(path) else encoding)
     if not values:
         raise DataError(f"{source} has no values.")
+    return {attribute: dict(listed) for attribute, listed in values.items()}
+
+
+def as_values(given: Data, encoding: str | None = None) -> Values:
+    """What a Python caller gave: nothing, a file, a DataFrame, or a mapping like a JSON file's."""
+    if given is None or is_path(given):
+        return {} if given is None else read_values(given, encoding)
+    values: Values = defaultdict(lambda: defaultdict(list))
+    if isinstance(given, dict):
+        _add_object(values, given)
+    else:
+        with open_source(given, Hints(lambda _: HeaderMatch.NONE)) as table:
+            _add_table(values, table)
     return {attribute: dict(listed) for attribute, listed in values.items()}
 
 

@@ -141,7 +141,9 @@ class Shopify(Shop):
         return self._first_row(row) is row and not is_blank(row.cells.get(self._title))
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        known = {self.names.key(name) for name, cell in self._other_cells(row, row, self._options) if not is_blank(cell)}
+        known = {
+            self.names.key(name) for name, cell in self._other_cells(row, row, self._options) if not is_blank(cell)
+        }
         links = self._links(row)
         return [
             name

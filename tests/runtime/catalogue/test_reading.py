@@ -144,13 +144,13 @@ def test_prices_links_and_ids_are_left_out_with_the_reason(read):
 
 
 def test_shopify_variants_label_their_product(read):
-    catalogue = read(as_csv(SHOPIFY))
+    catalogue = read(as_csv(SHOPIFY), attributes=["Type"])
     text = {"Title": "Hollis Loafer", "Body (HTML)": "<p>Made of <b>Suede</b>, in Navy or Red</p>"}
     assert catalogue.products[:2] == [
-        labelled(text, "Footwear", {"Vendor": ("Hollis",), "Color": ("Navy",)}),
-        labelled(text, "Footwear", {"Vendor": ("Hollis",), "Color": ("Red",)}),
+        labelled(text, None, {"Vendor": ("Hollis",), "Type": ("Footwear",), "Color": ("Navy",)}),
+        labelled(text, None, {"Vendor": ("Hollis",), "Type": ("Footwear",), "Color": ("Red",)}),
     ]
-    assert catalogue.products[3].labels == labels({"Vendor": ("Hollis",)})
+    assert catalogue.products[3].labels == labels({"Vendor": ("Hollis",), "Type": ("Indoor",)})
 
 
 def test_woocommerce_attributes_are_labels(read):

@@ -180,9 +180,8 @@ def test_a_long_table_gets_its_blank_values(run, name, content):
 def test_shopify_options_and_continuation_rows_are_never_written_to(run):
     assert run(write("in.csv", as_csv(SHOPIFY)), "--out", "out.csv", "--attributes", "Color,Type") == 0
     rows = from_csv(Path("out.csv"))
-    assert [row[:-2] for row in rows] == SHOPIFY
-    assert [row[-2] for row in rows] == ["Color", "", "", "", "Black"]
-    assert [row[-1] for row in (rows[0], rows[2], rows[3])] == ["Type (extracted)", "", ""]
+    assert [row[:-1] for row in rows] == SHOPIFY
+    assert [row[-1] for row in rows] == ["Color (product.metafields.custom.color)", "", "", "", "Black"]
 
 
 def test_woocommerce_gets_plain_attributes_and_its_variations_nothing(run):

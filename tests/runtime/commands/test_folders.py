@@ -30,7 +30,7 @@ def test_parts_come_out_with_one_schema(run):
 
 
 def test_a_bad_file_stops_no_other_and_nothing_is_left_out_in_silence(run, capsys):
-    for name, content in {"a.csv": "", "b.json": '{"text": "Navy"}', "c.csv.gz": "", "_SUCCESS": ""}.items():
+    for name, content in {"a.csv": "", "b.json": '{"text": "Navy"}', "c.csv.zip": "", "_SUCCESS": ""}.items():
         Path("in", name).write_text(content)
     assert run("in", "--out", "out") == 1
     said = capsys.readouterr().err
