@@ -37,21 +37,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
     add("--values", metavar="FILE", help="more known values of the attributes")
     add("--encoding", metavar="NAME", help="of the --values file, if it is not Unicode")
-    add("--span-score", choices=get_args(SpanScore), help="default: dt, if the model has an inside logit")
+    add("--span-score", choices=get_args(SpanScore), help="default: dt, if the model was trained for it")
     add("--no-answer", choices=get_args(NoAnswer), help="the rule for it (default: the one that the model learned)")
+    add("--verbose", action="store_true", help="also print the decoding's tuned parameters")
     return shell.run(parser, _export, argv)
 
 
 def _export(arguments: argparse.Namespace) -> None:
     values = read_values(arguments.values, arguments.encoding) if arguments.values else {}
-    export_source(arguments.source, arguments.out, values, Rules(arguments.span_score, arguments.no_answer), _show)
+    rules = Rules(arguments.span_score, arguments.no_answer)
+    export_source(arguments.source, arguments.out, values, rules, _show, arguments.verbose)
 
 
-def export_source(source: str, out: Path, values: Values, rules: Rules, log: Callable[[str], None]) -> None:
+def export_source(
+    source: str, out: Path, values: Values, rules: Rules, log: Callable[[str], None], verbose: bool = False
+) -> None:
     """Export a checkpoint, or import a Hugging Face model by its folder or name."""
     path = Path(source)
     if (path / MANIFEST).exists():
-        export_with_report(path, out, values, rules, log)
+        export_with_report(path, out, values, rules, verbose, log)
     elif path.exists() and not (path / "config.json").exists():
         raise ModelError(f"{path} is not a checkpoint or a Hugging Face model: it has no {MANIFEST} or config.json.")
     elif path.exists():
@@ -77,7 +81,12 @@ def _similar_folder(path: Path) -> str:
 
 
 def export_with_report(
-    checkpoint: Path, out: Path, values: Values, rules: Rules = OWN_RULES, log: Callable[[str], None] = _show
+    checkpoint: Path,
+    out: Path,
+    values: Values,
+    rules: Rules = OWN_RULES,
+    verbose: bool = False,
+    log: Callable[[str], None] = _show,
 ) -> None:
     with _quiet_libraries():
         from export.calibration import MIN_ANSWERS
@@ -85,8 +94,9 @@ def export_with_report(
         from train.checkpoint import Checkpoint
 
         decoding, answers = export(Checkpoint.load(checkpoint), out, values, rules, log)
-    threshold = f"tau {decoding.tau:g}" if decoding.abstains else "and it always answers"
-    log(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
+    if verbose:
+        threshold = f"tau {decoding.tau:g}" if decoding.abstains else "and it always answers"
+        log(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
     if answers < MIN_ANSWERS:
         log(
             f"Too little data to calibrate: {answers} held-out answers, and it takes "

@@ -25,6 +25,7 @@ class ValueScorer:
         names: Sparse,
         products: Sparse,
         cells: Sparse,
+        ridge: Sparse,
         offsets: _Ids,
         counts: _Floats,
         vectors: _Floats,

@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime.model.fill_model import Column, FillModel, Summary, ValueIndex
+from runtime.model.trained_texts import text_hash
 from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import combination_features, merge_options
 from runtime.pipeline.confidence import rank, sigmoid
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.filling import embed, ranked_options, text_hash
+from runtime.pipeline.filling import embed, ranked_options
 from runtime.pipeline.jobs import CELL_CONFIDENCE, FILL, Job
 from runtime.text.document import read_document
 from runtime.values.features import hash_product
@@ -88,9 +89,9 @@ def fit_fill_model(engine: Engine, catalogue: Catalogue, has_reader: bool, recip
     return FillModel(summary, index, context, projection, ranker)
 
 
-def _corrections(rows: Iterable[Row]) -> dict[int, dict[str, tuple[str, ...]]]:
+def _corrections(rows: Iterable[Row]) -> dict[str, dict[str, tuple[str, ...]]]:
     reviewed = ((row, {name: it.values for name, it in row.labels.items() if it.author == "reviewer"}) for row in rows)
-    return {text_hash(row.document): cells for row, cells in reviewed if cells}
+    return {text_hash(row.document).hex(): cells for row, cells in reviewed if cells}
 
 
 def _prepare_rows(
@@ -152,7 +153,7 @@ def _propose(index: ValueIndex, number: int, row: Row, with_cells: bool) -> Held
 def _fit_calibrated_ranker(
     held_out: Sequence[HeldOutRow], columns: NDArray[np.float32], recipe: FillRecipe
 ) -> tuple[list[NDArray[np.float64]], list[NDArray[np.float64]]]:
-    """The ranker, and each row's logits by a ranker that did not learn from it. Platt scaling on those corrects both."""
+    """The ranker, and each row's logits by a ranker that did not learn from it, both after Platt scaling."""
     sizes = [len(it.right) for it in held_out]
     firsts = np.cumsum([0, *(len(it.choices.attributes) for it in held_out)])
     cells = np.concatenate([it.choices.candidates[:, 0] + first for it, first in zip(held_out, firsts, strict=False)])
@@ -198,7 +199,7 @@ def _fit_combination(
 def _judge(
     held_out: Sequence[HeldOutRow], logits: Sequence[NDArray[np.float64]], rows: Sequence[Row], recipe: FillRecipe
 ) -> tuple[float, dict[str, float]]:
-    """The summary's `threshold` and `unpredictable`. F1 is highest if the answers with a chance over half of it count."""
+    """The summary's `threshold` and `unpredictable`. F1 is best with a threshold of half its own value."""
     asked, sure, right = Counter[str](), Counter[str](), Counter[str]()
     for (number, with_cells, choices, _, rights), own in zip(held_out, logits, strict=True):
         best: dict[int, tuple[float, bool]] = {}
