@@ -93,7 +93,13 @@ def test_a_column_keeps_its_type(frame, value, expected):
 
 @pytest.mark.parametrize(
     ("kind", "value"),
-    [(polars.UInt8, "256"), (polars.UInt8, "-1"), (polars.Int64, "1.5"), (polars.Float64, "007"), (polars.Float64, "8 oz")],
+    [
+        (polars.UInt8, "256"),
+        (polars.UInt8, "-1"),
+        (polars.Int64, "1.5"),
+        (polars.Float64, "007"),
+        (polars.Float64, "8 oz"),
+    ],
 )
 def test_a_column_of_numbers_refuses_what_it_would_change(kind, value):
     assert "the column holds" in Frame(polars.DataFrame({"a": [1, None]}, {"a": kind})).refusal("a", value)

@@ -59,12 +59,16 @@ def test_an_element_is_set_in_place_and_no_other_byte_changes(offer, given, fill
 
 def test_googles_namespace_is_used_by_its_prefix_or_declared(offer):
     feed = RSS.replace("g:", "x:").replace(":g", ":x")
-    assert offer(feed.format(""), {"Color": "Red"}, suffix=".xml").out.read_text() == feed.format("<x:color>Red</x:color>")
+    assert offer(feed.format(""), {"Color": "Red"}, suffix=".xml").out.read_text() == feed.format(
+        "<x:color>Red</x:color>"
+    )
     done = offer("<rss><item><title>Hat</title></item></rss>", {"Color": "Red"}, suffix=".xml")
     assert '<g:color xmlns:g="http://base.google.com/ns/1.0">Red</g:color></item>' in done.out.read_text()
 
 
-@pytest.mark.parametrize(("encoding", "written"), [("iso-8859-1", "é&#32058;"), ("utf-16", "é紺"), ("utf-8-sig", "é紺")])
+@pytest.mark.parametrize(
+    ("encoding", "written"), [("iso-8859-1", "é&#32058;"), ("utf-16", "é紺"), ("utf-8-sig", "é紺")]
+)
 def test_a_feed_keeps_its_encoding(offer, encoding, written):
     feed = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>\r\n<!-- ü -->' + RSS
     done = offer(feed.format(""), {"Color": "é紺"}, suffix=".xml", encoding=encoding)

@@ -29,7 +29,9 @@ def fill(model, tmp_path, monkeypatch):
 
     def fill(text, suffix, attributes, *more):
         Path(f"in{suffix}").write_text(text, encoding="utf-8")
-        assert extract.main([str(model), f"in{suffix}", "--out", f"out{suffix}", "--attributes", attributes, *more]) == 0
+        assert (
+            extract.main([str(model), f"in{suffix}", "--out", f"out{suffix}", "--attributes", attributes, *more]) == 0
+        )
         return Path(f"out{suffix}")
 
     return fill
@@ -43,7 +45,9 @@ def with_columns(rows, header, *cells):
 
 def gained(before, after):
     assert all(after[product].items() >= cells.items() for product, cells in before.items())
-    new = {product: {name: it for name, it in after[product].items() if name not in before[product]} for product in after}
+    new = {
+        product: {name: it for name, it in after[product].items() if name not in before[product]} for product in after
+    }
     return {product: cells for product, cells in new.items() if cells}
 
 
@@ -57,7 +61,9 @@ def test_shopify(fill, options, capsys):
         "boot": {MATERIAL: "Leather"},
         "kettle": {"Capacity (product.metafields.custom.capacity)": "500ml"},
     }
-    review = {(it["id"], it["attribute"]): it["status"] for it in importers.records(from_csv(Path("review.csv"), "utf-8-sig"))}
+    review = {
+        (it["id"], it["attribute"]): it["status"] for it in importers.records(from_csv(Path("review.csv"), "utf-8-sig"))
+    }
     assert review["boot", "Color"] == "not a handle that the shop uses"
     assert review["kettle", "Color"] == "no product of its Product Category has this metafield"
 
@@ -76,7 +82,9 @@ def test_woocommerce(fill, options):
 @either_way
 def test_magento(fill, options):
     out = fill(as_csv(MAGENTO_EXPORT), ".csv", "Color,Material,Weight", *options)
-    before, after = (importers.magento(MAGENTO_EXPORT, it, MAGENTO_ATTRIBUTES) for it in (MAGENTO_EXPORT, from_csv(out)))
+    before, after = (
+        importers.magento(MAGENTO_EXPORT, it, MAGENTO_ATTRIBUTES) for it in (MAGENTO_EXPORT, from_csv(out))
+    )
     assert gained(before, after) == {("B", ""): {"color": "Navy", "material": "Suede"}}
 
 
@@ -87,7 +95,9 @@ def test_google(fill, options, kind):
     if kind in ("tsv", "txt"):
         upload = from_csv(fill(as_csv(GOOGLE_FEED, delimiter="\t"), f".{kind}", attributes, *options), delimiter="\t")
     else:
-        upload = importers.feed_rows(fill(as_feed(GOOGLE_FEED, kind == "atom"), ".xml", attributes, *options).read_text())
+        upload = importers.feed_rows(
+            fill(as_feed(GOOGLE_FEED, kind == "atom"), ".xml", attributes, *options).read_text()
+        )
     before, after = (importers.google(GOOGLE_FEED, it) for it in (GOOGLE_FEED, upload))
     assert gained(before, after) == {"B": {"color": "Navy", "material": "Suede", "gender": "female"}}
 

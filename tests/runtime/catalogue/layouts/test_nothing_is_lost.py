@@ -26,7 +26,11 @@ class Anything(dict):
 
 
 SHOPS = {
-    "shopify": (SHOPIFY_EXPORT, ["Vendor", "Type", COLOR, MATERIAL], partial(importers.shopify, definitions=Anything())),
+    "shopify": (
+        SHOPIFY_EXPORT,
+        ["Vendor", "Type", COLOR, MATERIAL],
+        partial(importers.shopify, definitions=Anything()),
+    ),
     "woocommerce": (WOOCOMMERCE_EXPORT, ["Attribute 1 value(s)"], importers.woocommerce),
     "magento": (MAGENTO_EXPORT, ["additional_attributes"], partial(importers.magento, attributes=Anything())),
     "google": (GOOGLE_FEED, ["color", "gender"], importers.google),
@@ -36,7 +40,10 @@ SHOPS = {
 @st.composite
 def exports(draw, shop):
     (header, *rows), blankable, _ = SHOPS[shop]
-    rows = [["" if name in blankable and draw(st.booleans()) else it for name, it in zip(header, row, strict=True)] for row in rows]
+    rows = [
+        ["" if name in blankable and draw(st.booleans()) else it for name, it in zip(header, row, strict=True)]
+        for row in rows
+    ]
     title = next(at for at, name in enumerate(header) if name.lower() in ("title", "name"))
     for row in rows:
         row[title] += draw(st.sampled_from(["", ', 6" & <b>', " é色"])) if row[title] else ""
