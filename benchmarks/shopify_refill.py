@@ -22,17 +22,18 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of the public sets")
     parser.add_argument("shops", nargs="*", default=SHOPS, help=f"default: {' '.join(SHOPS)}")
     parser.add_argument("--seed", type=int, default=0, help="chooses the products to empty")
+    parser.add_argument("--epochs", type=int, help="default: that of ave-train")
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     parser.add_argument("--by-column", action="store_true", help="also give each metafield's figures")
     given = parser.parse_args()
 
-    figures = []
+    figures, options = [], ["--epochs", given.epochs] if given.epochs else []
     for shop in given.shops:
         truth = read_rows(given.data / "shop-exports" / f"shopify-{shop}.csv")
-        folder = run_folder(given.runs, "shopify", shop, given.seed)
+        folder = run_folder(given.runs, "shopify", shop, given.seed, *options)
         source, filled = folder / "products.csv", folder / "filled.csv"
         write_rows(source, emptied := empty_metafields(truth, given.seed))
-        model = build_model(source, folder)
+        model = build_model(source, folder, options)
         (review := folder / "review.csv").unlink(missing_ok=True)
         command("ave-extract", model, source, "--out", filled, "--review", review)
         counts = count_cells(truth, emptied, read_rows(filled))

@@ -136,6 +136,13 @@ def test_a_shops_export_keeps_its_layout_and_warns_of_what_to_create(extractor):
     assert cells(filled, MATERIAL) == ["Felt", "Suede", "", "Leather", "Tin"]
 
 
+def test_a_shops_column_of_numbers_keeps_them_when_it_must_take_text():
+    filled = with_cells(
+        pandas.DataFrame({"Attribute 1 value(s)": [40, None, None]}), "Attribute 1 value(s)", {1: "Navy"}
+    )
+    assert cells(filled, "Attribute 1 value(s)") == ["40", "Navy", None]
+
+
 def test_a_bad_row_is_kept_with_a_warning(extractor):
     with pytest.warns(UserWarning, match="Row 0 is kept as it was"):
         filled = extractor.fill_table(pandas.DataFrame({"title": [b"Navy", "Navy Loafer"]}), ["Color"])

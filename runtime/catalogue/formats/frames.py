@@ -82,7 +82,7 @@ class Frame(Table):
             return old.scatter(list(values), numbers.cast(kind).to_list())
         cells = cells_of(old)
         if not _holds_text(kind):
-            return self._text_column([values.get(at) for at in range(len(cells))])
+            return self._text_column([values.get(at, as_text(cell) or None) for at, cell in enumerate(cells)])
         # narwhals can neither add a category nor set a list, so each library's own constructor keeps the type.
         is_list = isinstance(kind, narwhals.List) or any(isinstance(cell, list) for cell in cells)
         new: dict[int, Any] = {at: [value] if is_list else value for at, value in values.items()}

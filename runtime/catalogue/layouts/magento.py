@@ -44,8 +44,9 @@ class Magento(Shop):
 
     @staticmethod
     def fits(table: Table) -> bool:
-        marks = {"additional attributes", "attribute set code", "store view code"}
-        return bool(named(table.columns, {"sku"}) and named(table.columns, marks))
+        return "sku" in table.columns and not {_PACKED, "attribute_set_code", "store_view_code"}.isdisjoint(
+            table.columns
+        )
 
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         self._columns = {as_code(column): column for column in reversed(table.columns)}
