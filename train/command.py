@@ -6,34 +6,34 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
-from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from tqdm import tqdm
 
-from runtime.catalogue.product import schema_of
-from runtime.catalogue.reading import read_catalogue
-from runtime.catalogue.values import read_values
 from runtime.commands import shell
 from runtime.commands.shell import say
-from runtime.errors import DataError
 from runtime.model.configuration import SyntaxForm
-from train.data.dataset import Dataset, build_dataset
-from train.data.questions import QuestionSet, build_question_set
-from train.data.summary import summarise
-from train.recipe import PRESETS, Recipe, make_recipe
+from train.data.dataset import Dataset
+from train.data.questions import QuestionSet
+from train.preparing import prepare
+from train.recipe import PRESETS, Recipe
+
+if TYPE_CHECKING:
+    from train.checkpoint import Checkpoint
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="ave-train", description="Learn from labelled products, or from questions.")
     add = parser.add_argument
-    add("data", metavar="DATA", help="labelled products or questions, or - for standard input")
+    add("data", nargs="+", metavar="DATA", help="files or folders of products or questions, or - for standard input")
     add("--out", type=Path, metavar="CHECKPOINT", help="the folder to write; run again to resume after a kill")
     add("--check", action="store_true", help="say what is in the data, and stop")
     add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
     add("--attributes", type=shell.names, metavar="A,B", help="learn only these")
     add("--values", metavar="FILE", help="the attributes' known values, and their aliases")
+    add("--review", action="append", default=[], type=Path, metavar="FILE", help="learn its decisions; may be repeated")
+    add("--continue-from", type=Path, metavar="CHECKPOINT", help="start from its weights, and keep its products")
     shell.add_column_options(parser)
     add("--preset", choices=PRESETS, default="fast", help="default: fast")
     add("--encoder", metavar="NAME", help="a BERT-like Hugging Face model or QA checkpoint, by name or folder")
@@ -60,27 +60,23 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    catalogue = read_catalogue(arguments.data, shell.column_choice(arguments), arguments.attributes)
-    choices = {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__}
-    recipe = make_recipe(arguments.preset, questions=catalogue.questions is not None, **choices)
-    dev = None
-    if arguments.dev:
-        dev = read_catalogue(arguments.dev, shell.column_choice(arguments, schema_of(catalogue.products).attributes))
-        if (dev.questions is None) != (catalogue.questions is None):
-            raise DataError("One of DATA and --dev holds questions, and the other products.")
-    dataset: Dataset | QuestionSet
-    if catalogue.questions is None:
-        listed = read_values(arguments.values) if arguments.values else {}
-        dataset = build_dataset(catalogue.products, dev.products if dev else None, arguments.seed, listed)
-        dataset = replace(dataset, columns=catalogue.columns)
-        summary = summarise(dataset)
-    else:
-        dataset = build_question_set(catalogue.questions, dev.questions if dev else None, arguments.seed)
-        summary = dataset.summary()
-    print(*catalogue.notes, summary, sep="\n", flush=True)
-    dataset.check_size()
+    if arguments.continue_from:
+        quieten_transformers()
+    run = prepare(
+        arguments.data,
+        shell.column_choice(arguments),
+        arguments.preset,
+        {name: value for name, value in vars(arguments).items() if name in Recipe.__dataclass_fields__},
+        dev=arguments.dev,
+        attributes=arguments.attributes,
+        values=arguments.values,
+        reviews=arguments.review,
+        continue_from=arguments.continue_from,
+    )
+    print(run.summary, flush=True)
+    run.dataset.check_size()
     if not arguments.check:
-        train_with_progress(dataset, recipe, arguments.out)
+        train_with_progress(run.dataset, run.recipe, arguments.out, run.start)
         print(f"Next: ave-export {arguments.out} --out model")
 
 
@@ -95,7 +91,9 @@ def _leads() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def train_with_progress(dataset: Dataset | QuestionSet, recipe: Recipe, out: Path) -> None:
+def train_with_progress(
+    dataset: Dataset | QuestionSet, recipe: Recipe, out: Path, start: "Checkpoint | None" = None
+) -> None:
     quieten_transformers()
     from train.trainer import Report
     from train.training import train
@@ -117,5 +115,5 @@ def train_with_progress(dataset: Dataset | QuestionSet, recipe: Recipe, out: Pat
             if report.dev_f1 is not None:
                 say(f"Epoch {report.epoch} of {report.epochs}: dev F1 {report.dev_f1:.2f}")
 
-        f1 = train(dataset, recipe, out, show)
+        f1 = train(dataset, recipe, out, show, start)
     print(f"Wrote {out}." if f1 is None else f"Wrote {out}, with the best epoch's weights: dev F1 {f1:.2f} on spans.")
