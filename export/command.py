@@ -99,8 +99,8 @@ def export_with_report(
         log(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
     if answers < MIN_ANSWERS:
         log(
-            f"Too little data to calibrate: {answers} held-out answers, and it takes "
-            f"{MIN_ANSWERS}. Confidences rank the answers, but do not read them as probabilities."
+            f"Only {answers} held-out spans were left to calibrate `extract`, so read its confidences as rough. "
+            "Those of filled cells are cross-validated on all products."
         )
     log(f"Wrote {out}.")
 

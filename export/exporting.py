@@ -54,6 +54,8 @@ def export(
         engine = Engine(assets, chosen.sessions, decoding)
         fill_model = fit_fill_model(engine, checkpoint.catalogue, checkpoint.catalogue.tuned_encoder, FillRecipe())
         final_assets = dataclasses.replace(final_assets, fill_model=fill_model)
+        if blank := list(final_assets.unpredictable):
+            report(f"The text does not tell these, so their cells will stay blank: {', '.join(blank)}.")
     write_folder(out, "model folder", final_assets, decoding, chosen.files)
     return decoding, answers
 

@@ -39,9 +39,7 @@ def _demo(arguments: argparse.Namespace) -> None:
     extractor = Extractor.load(model)
     for category, title in unseen_titles():
         values = extractor.fill(title, category=category)
-        rows: Rows = [
-            [name, it.value, it.source, it.confidence] if it else [name, "-", "", ""] for name, it in values.items()
-        ]
+        rows: Rows = [[name, it.value, it.source, it.confidence] for name, it in values.items() if it]
         print(f"\n{title}\n{format_table(['attribute', 'value', 'source', 'confidence'], rows)}")
     print(f"\nThe model is in {model}. To fill the sample's blanks with it:")
     print(f"  ave-extract {model} {catalogue} --out {arguments.out / 'filled.csv'}")

@@ -11,7 +11,6 @@ from runtime.catalogue.columns import ColumnChoice, checked_names, choose_column
 from runtime.catalogue.product import Product, merge_products
 from runtime.catalogue.question import Question
 from runtime.catalogue.reading import Catalogue, read_catalogue
-from runtime.pipeline.jobs import CELL_CONFIDENCE
 from runtime.catalogue.sources import Data, is_path
 from runtime.catalogue.values import as_values
 from runtime.catalogue.writing import whole_file
@@ -27,7 +26,7 @@ from runtime.evaluation.squad import score_marks
 from runtime.evaluation.summary import added_table, attribute_table, effect_of_values, overall_table, remarks, summarise
 from runtime.extractor import Extractor
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.jobs import checked_confidence
+from runtime.pipeline.jobs import CELL_CONFIDENCE, checked_confidence
 from runtime.tabulating import format_table
 
 _SPANS = "Span scores, as in the papers: exact match, on the values that stand in the text."

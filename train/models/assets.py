@@ -58,8 +58,8 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
         own_only=frozenset(attributes) - compatibility_attributes(dataset.train),
         name_similarity=name_similarity(attributes, dataset.knowledge, pretrained),
     )
-    texts = TrainedTexts.of(item.document for item in dataset.own)
-    return Assets(config, profile, tokenizer, dataset.knowledge, dataset.schema, trained_texts=texts)
+    trained = TrainedTexts.of(item.document for item in dataset.own)
+    return Assets(config, profile, tokenizer, dataset.knowledge, dataset.schema, trained_texts=trained)
 
 
 def question_assets(
