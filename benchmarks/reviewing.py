@@ -80,7 +80,9 @@ def _measure(name: str, given: argparse.Namespace, options: Sequence[str]) -> Ro
                 unlabelled = (dataclasses.replace(it, labels={}) for it in train[given.products :])
                 write_native([*train[: given.products], *unlabelled], products)
                 at_once = answer(engine, products, review, train, order, given.decisions)
-                learned = retrain(folder, products, review) if given.retrain else refit(engine, folder, products, review)
+                learned = (
+                    retrain(folder, products, review) if given.retrain else refit(engine, folder, products, review)
+                )
                 figures.append([f1(name, learned, test), *corrections_kept(learned, train, review), *at_once])
         rows += [[name, f"{label} {at}" if len(own) > 1 else label, *it] for at, it in enumerate(figures, 1)]
         rows += [[name, f"{label}, mean", *map(mean, zip(*figures, strict=True))]] if len(own) > 1 else []

@@ -8,7 +8,9 @@ from runtime.model.configuration import Decoding
 from train.tuning import DevRun
 
 MIN_ANSWERS = 100
-"""With fewer labelled answers than this, the confidence is little more than the network's own."""
+"""With fewer labelled answers than this, the confidence rests mostly on the prior."""
+# A network is too sure of itself: on larger dev sets, its own logit gets a weight of about 0.6.
+_PRIOR = (0.0, 0.6, 0.0, 0.0)
 _PRIOR_STRENGTH = 0.25
 
 
@@ -29,7 +31,7 @@ def calibrate(run: DevRun, decoding: Decoding) -> tuple[Decoding, int]:
     features = torch.tensor([candidate.features for _, candidate, _ in answers], dtype=torch.float64)
     right = features.new_tensor([outcome.right for _, _, outcome in answers])
     rates = features.new_tensor([cell.fill_rate for cell, _, _ in answers])
-    prior = features.new_tensor(decoding.calibration)
+    prior = features.new_tensor(_PRIOR)
     # A weight costs by how far it moves the logit, so that a few answers cannot make it extreme.
     scales = features.square().mean(0).sqrt().clamp(min=1)
     weights = prior.clone().requires_grad_()

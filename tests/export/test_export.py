@@ -119,7 +119,7 @@ def test_a_values_file_enters_the_model_and_little_data_is_owned_up_to(tiny_run,
     assert command.main(list(map(str, arguments))) == 0
     said = capsys.readouterr().out
     assert "agreement with PyTorch" in said
-    assert "Too little data to calibrate" in said
+    assert "read its confidences as rough" in said
     assert "alpha" not in said
     engine = Engine.load(tmp_path / "m")
     assert engine.assets.knowledge.spelling("Color", "blk") == "Black"
