@@ -81,7 +81,7 @@ def load(
                 cell.decision = decision
                 cell.original = cell.proposal = None if decision and decision.settling else proposals.get(name)
                 cells.index(number)
-    cells.fill_rates = fill_rates(cells, engine.assets.fill_model)
+    cells.fill_rates = fill_rates(engine.assets.fill_model, engine.assets.schema)
     cells.always_asked = attributes_to_ask(cells.fill_rates, engine.assets.fill_model)
     for attribute in cells.always_asked:
         cells.find_all(attribute)

@@ -8,19 +8,22 @@ from numpy.typing import NDArray
 from runtime.model.fill_model import FillModel
 from runtime.review.cells import Cells
 from runtime.review.similarity import Similarity
+from runtime.schema import Schema
 
 _POOL = 400
 _USUAL, _IN_TEXT = 0.5, 0.5
 
 
-def fill_rates(cells: Cells, model: FillModel | None) -> dict[str, float]:
-    """For each attribute, about how often the shop fills it where it is asked, by the model's training cells."""
+def fill_rates(model: FillModel | None, schema: Schema) -> dict[str, float]:
+    """Each attribute's training cells, as a share of the fullest attribute's that has no other categories."""
     if model is None:
         return {}
-    index, asked = model.index, cells.blank + cells.filled
-    counts = {name: float(index.counts[index.offsets[at] : index.offsets[at + 1]].sum()) for name, at in index.places.items()}
-    scale = max(asked.values(), default=0) / max(*counts.values(), 1)
-    return {name: min(scale * count / asked[name], 1) for name, count in counts.items() if asked[name]}
+    index, members = model.index, [set(names) for names in schema.categories.values()]
+    counts = {name: index.counts[index.offsets[at] : index.offsets[at + 1]].sum() for name, at in index.places.items()}
+    homes = {name: frozenset(at for at, own in enumerate(members) if name in own) for name in counts}
+    fullest = {homes[name]: counts[name] for name in sorted(counts, key=counts.__getitem__)}
+    within = {home: max(count for other, count in fullest.items() if other <= home) for home in fullest}
+    return {name: float(count / max(within[homes[name]], 1)) for name, count in counts.items()}
 
 
 def attributes_to_ask(rates: Mapping[str, float], model: FillModel | None) -> list[str]:

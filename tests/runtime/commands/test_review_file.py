@@ -39,11 +39,12 @@ def test_decisions_are_obeyed_in_an_export_of_another_order_with_edited_titles(r
     assert statuses()["002", "Navy"] == "written earlier; rejected"
 
 
-def test_an_accepted_value_is_written_below_the_minimum_confidence(run):
-    run(SHOP, "--min-confidence", "1")
-    edit("review.csv", {"001": {"decision": "accept"}})
-    run(SHOP, "--min-confidence", "1")
-    assert {sku: color for sku, color in colors("out.csv").items() if color} == {"001": "Navy", "007": "Burgundy"}
+def test_an_accepted_value_is_written_though_it_would_be_held_back(run):
+    rows = [["sku", "title"], ["1", "Hollis Loafer, Midnight Blue"], ["2", "Hollis Brogue, Midnight Blue"]]
+    run(rows, "--known-only", "--min-confidence", "1")
+    edit("review.csv", {"1": {"decision": "accept"}})
+    run(rows, "--known-only", "--min-confidence", "1")
+    assert colors("out.csv") == {"1": "Midnight Blue", "2": ""}
 
 
 def test_the_next_best_value_takes_the_place_of_a_rejected_one(run):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from export.demo.sample import sample_products
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats import open_table
 from runtime.catalogue.requests import Policy
@@ -157,7 +158,20 @@ def test_a_correction_that_the_shops_importer_would_not_take_is_refused(start):
 
 
 def test_the_first_page_does_not_spend_itself_on_copies_of_one_product(start):
-    titles = ["Hollis Loafer, Blackish Navy"] * 6 + ["Pellam Teal Stockpot", "Norrby Desk Lamp, Maroon"]
-    review = start([["sku", "title"], *([n, title] for n, title in enumerate(titles))])
+    titles = ["Hollis Loafer, Navy"] * 4 + ["Pellam Suede Brogue (Teal)"] * 4 + ["Norrby Sandal in Maroon"] * 4
+    review = start([["sku", "title", "category"], *([n, title, "Shoes"] for n, title in enumerate(titles))])
     first = views.first_in_order(review.session, views.matching(review.session.cells, views.Filter()), "instructive", 3)
     assert len({titles[review.session.cells[number].product] for number in first}) == 3
+
+
+def test_a_cell_with_no_proposal_is_asked_only_in_a_column_that_is_usually_filled_and_not_copied(start):
+    products = sample_products(60, seed=2)
+    rows = [["sku", "title", "category"], *([n, it.text, it.category] for n, it in enumerate(products))]
+    rows.append(["odd", "Zzz", "Shoes"])
+    for attribute, is_asked in (("Occasion", True), ("Color", False)):
+        review = start(rows, attribute)
+        item = review.item("odd")
+        assert (item["state"], item["number"] in views.matching(review.session.cells, views.Filter())) == (
+            "empty",
+            is_asked,
+        )
