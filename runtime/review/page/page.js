@@ -26,7 +26,8 @@ function reload({ focus = false } = {}) {
     const first = $("items").firstElementChild;
     if (first) setCurrent(first);
     if (focus) first?.focus({ preventScroll: true });
-    if (focus && (window.scrollY > $("list-head").offsetTop || wanted.group)) $("list-head").scrollIntoView({ block: "nearest" });
+    const top = $("list-head").getBoundingClientRect().top;
+    if (focus && (top < 0 || (wanted.group && top > innerHeight / 2))) $("list-head").scrollIntoView();
   });
 }
 
@@ -49,7 +50,7 @@ function show(fresh) {
   }
   const { names, to_write, held_back, decided, total, more } = fresh;
   document.title = $("heading").textContent = `Review ${names.input}`;
-  $("totals").textContent = `${number(decided)} decided. Of the open proposals, ${number(to_write)} will be written and ${number(held_back)} are held back until you accept them.`;
+  $("totals").textContent = `${number(decided)} decided. Of the open proposals, ${number(to_write)} will be written and ${number(held_back)} ${held_back === 1 ? "is" : "are"} held back until you accept them.`;
   $("warning").textContent = fresh.problem ? `Your decisions are safe in ${names.review}.journal, but the review file cannot be brought up to date. ${fresh.problem}` : "";
   drawAttributes(fresh.attributes);
   drawGroups(fresh, view.group);
@@ -80,7 +81,11 @@ function stepGroup(step) {
   // A group that has been decided has left the list, and the next has taken its place.
   const next = at < 0 ? stepGroup.at + Math.min(step, 0) : at + step;
   stepGroup.at = Math.max(Math.min(next, groups.length - 1), 0);
-  openGroup(groups[stepGroup.at]).then(() => $("groups").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }));
+  openGroup(groups[stepGroup.at]).then(() => {
+    // Only the panel scrolls, since on a phone it is above the list.
+    const pane = $("groups").parentElement, entry = pane.querySelector("[aria-current=true]");
+    if (entry) pane.scrollTop += entry.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 2;
+  });
 }
 stepGroup.at = 1;
 
