@@ -12,7 +12,7 @@ from runtime.values.features import Vector
 # An attribute is not asked if the categories that have it are less likely than this together.
 _MIN_CHANCE = 0.3
 # Down to this share of the usual chance that its cell is filled, a product counts as like the labelled ones.
-_USUAL_SHARE = 0.4
+_USUAL_SHARE = 0.15
 # What a guess loses, as a logit, on a product unlike any that has a filled cell.
 _UNFAMILIAR_PENALTY = 2.0
 ANY_CELL = ""
