@@ -123,10 +123,12 @@ def test_no_filled_cell_row_or_column_changes(extractor, make, rows):
 
 
 def test_the_options_choose_columns_and_hold_values_back(extractor):
-    frame = pandas.DataFrame({"Artikel": ["Hollis Loafer, Navy"], "Farbe": [None]})
+    frame = pandas.DataFrame({"Artikel": ["Halvorsen Loafer, Navy"], "Farbe": [None]})
     options = {"text_columns": ["Artikel"], "attribute_columns": {"Color": "Farbe"}}
     assert cells(extractor.fill_table(frame, ["Color"], **options), "Farbe") == ["Navy"]
-    assert cells(extractor.fill_table(frame, ["Color"], min_confidence=1, **options), "Farbe") == [None]
+    for known_only, brand in [(False, "Halvorsen"), (True, None)]:
+        filled = extractor.fill_table(frame, ["Brand"], min_confidence=0, known_only=known_only, **options)
+        assert cells(filled, "Brand") == [brand]
 
 
 def test_a_shops_export_keeps_its_layout_and_warns_of_what_to_create(extractor):

@@ -44,9 +44,10 @@ class Magento(Shop):
 
     @staticmethod
     def fits(table: Table) -> bool:
-        return "sku" in table.columns and not {_PACKED, "attribute_set_code", "store_view_code"}.isdisjoint(
-            table.columns
-        )
+        """Another table may have a column "Additional attributes" of free text."""
+        codes = set(map(as_code, table.columns))
+        marks = codes & {_PACKED, "attribute_set_code", "store_view_code"}
+        return "sku" in codes and (len(marks) > 1 or not marks.isdisjoint(table.columns))
 
     def __init__(self, table: Table, choice: ColumnChoice) -> None:
         self._columns = {as_code(column): column for column in reversed(table.columns)}
@@ -125,7 +126,7 @@ class Magento(Shop):
         return self._dropdowns.get(code)
 
     def refusal(self, row: Row, attribute: str, value: str) -> str | None:
-        if not self._is_enclosed and (sign := re.search(r"[=|]", value)):
+        if not self._is_enclosed and (sign := re.search(rf"[=|]|{re.escape(self._separator)}$", value)):
             return f"Magento would split it at {sign[0]!r}"
         if "\\" in value:
             return "Magento would read its backslash as an escape"

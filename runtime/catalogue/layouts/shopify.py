@@ -220,7 +220,7 @@ class Shopify(Shop):
     def _links(self, row: Row) -> set[str]:
         """The metafields that the product's options are linked to."""
         cells = (self._value(row, option.link) for option in self._options)
-        return {cell.removeprefix("product.metafields.") for cell in cells if cell}
+        return {cell.lower().removeprefix("product.metafields.") for cell in cells if cell}
 
     def _other_cells(self, row: Row, first: Row, options: Sequence[_Option]) -> list[tuple[str, object]]:
         """Only a product's first row names its options. "Title" is the option of a product that has none."""

@@ -1,6 +1,7 @@
 """The columns of a Shopify export that describe a product, and what the importer takes in each."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from runtime.pipeline.jobs import Allowed
 from runtime.text.document import Text, value_key
 from runtime.values.labels import Label
 
-_METAFIELD = re.compile(r"(?:(.+?)\s*\()?product\.metafields\.([\w-]+)\.([\w-]+)\)?")
+_METAFIELD = re.compile(r"(?:(.+?)\s*\()?product\.metafields\.([\w-]+)\.([\w-]+)\)?", re.IGNORECASE)
 _GOOGLE_COLUMN = re.compile(r"Google Shopping\s*/\s*(.+)", re.IGNORECASE)
 _GOOGLE_CATEGORY = "google_product_category"
 _SHOPS_NAMESPACES = ("custom", "my_fields")
@@ -141,9 +142,9 @@ def _field(column: str) -> Field | None:
         return Field(column, "Vendor" if plain(column) == "vendor" else "Type")
     if match := _GOOGLE_COLUMN.fullmatch(column):
         return _google_field(column, match[1], "")
-    if not (match := _METAFIELD.fullmatch(column)):
+    if not (match := _METAFIELD.fullmatch(unicodedata.normalize("NFKC", column))):
         return None
-    name, namespace, key = match[1] or match[3], match[2], match[3]
+    name, namespace, key = match[1] or match[3], match[2].lower(), match[3].lower()
     path = f"{namespace}.{key}"
     if namespace == "mm-google-shopping" and (found := _google_field(column, key, path)):
         return found

@@ -46,6 +46,9 @@ class Header:
             return True
         if self.slots:
             return self._typed is not None or (1, GLOBAL) in self._slot_columns
+        if sum(bool(_slot_of(it) and _ATTRIBUTE.search(it)) for it in self._columns) > 1:
+            # The slots were reordered, so they cannot be told apart, and such an export is not filled.
+            return self._typed is not None
         # With no attributes, only the exporter's first columns tell.
         return len(self._columns) > 3 and self._columns[0] == "ID" and self._typed == self._columns[1]
 
@@ -58,9 +61,10 @@ class Header:
 
     @property
     def attribute_columns(self) -> list[str]:
-        """The slots' columns, with those of the default choices, whose translated name is like no other's."""
-        words = [set(plain(column).split()) for (slot, _), column in self._slot_columns.items() if slot == 1]
-        stems = {word[:5] for word in set.intersection(*words) if not word.isdecimal()} if words else set()
+        """The slots' columns, with those of the default choices, which share a word with them."""
+        first = (plain(_NUMBER.sub(" ", column)) for (slot, _), column in self._slot_columns.items() if slot == 1)
+        beginnings = [{word[:4] for word in words.split()} for words in first]
+        stems = set.intersection(*beginnings) if beginnings else set()
         return [
             column
             for column in self._columns
@@ -109,11 +113,12 @@ class Header:
         """It is followed by Published, the first column of 1, 0 and -1."""
         if known := named(self._columns, _NAMES):
             return known[0]
-        return self._beside(self._holding("'?-1|[012]", self._columns[3:7]), -1)
+        after_sku = self._columns[self._columns.index(self.type) + 3 :] if self.type else []
+        return self._beside(self._holding("'?-1|[012]", after_sku[:3]), -1)
 
     @cached_property
     def _typed(self) -> str | None:
-        return self._holding(_TYPES, self._columns[:3])
+        return self._holding(_TYPES, self._columns)
 
     @cached_property
     def _visibility(self) -> str | None:

@@ -18,6 +18,10 @@ def test_packed_attributes_are_learned_and_own_columns_and_store_views_are_not(l
     ]
 
 
+def test_headers_are_read_in_any_letter_case(learned):
+    assert learned([[it.upper() for it in MAGENTO_EXPORT[0]], MAGENTO_EXPORT[1]], "color")[0]["color"] == ("Ivory",)
+
+
 def test_values_join_the_pairs_and_only_a_multiselect_gets_several(offer):
     done = offer(MAGENTO_EXPORT, {"Color": ["Navy", "Red"], "Material": ["Suede", "Tin"], "Weight": "8 oz"})
     assert done.column(PACKED) == [
@@ -52,6 +56,7 @@ def test_a_configurable_product_gets_no_value_for_what_varies(offer):
         ('brand="A, b=c",fit="Slim"|"Tall"', '6" = big', 'brand="A, b=c",fit="Slim"|"Tall",size="6"" = big"'),
         ("brand=A;fit=Slim", "6", "brand=A;fit=Slim;size=6"),
         ("brand=A", "a,price=0", "brand=A"),
+        ("brand=A", "6,", "brand=A"),
         ("NULL", "6", "size=6"),
     ],
 )

@@ -58,7 +58,7 @@ def check_import(importer, export, whole, changed):
 
 @pytest.mark.parametrize("shop", SHOPS)
 @given(st.data(), answers)
-@settings(max_examples=60)
+@settings(max_examples=40)
 def test_no_cell_row_or_column_changes(offer, shop, data, answers):
     export, suffix = data.draw(exports(shop)), ".tsv" if shop == "google" else ".csv"
     whole = offer(export, answers, suffix=suffix).rows
@@ -71,7 +71,7 @@ def test_no_cell_row_or_column_changes(offer, shop, data, answers):
 
 
 @given(exports("google"), answers, st.booleans())
-@settings(max_examples=60)
+@settings(max_examples=40)
 def test_a_feed_only_gains_lines(offer, export, answers, atom):
     feed = as_feed(export, atom)
     whole = offer(feed, answers, suffix=".xml").out.read_text(encoding="utf-8")

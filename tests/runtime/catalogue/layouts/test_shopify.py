@@ -109,6 +109,10 @@ def test_two_fields_of_one_name_stay_apart(offer, learned):
     assert done.rows[-1][-2:] == ["Tin", "wool"]
 
 
+def test_a_metafields_header_is_read_in_any_letter_case(offer):
+    assert offer(export(COLOR.upper(), "navy"), {"Color": "Navy"}).column(COLOR.upper()) == ["navy", "navy"]
+
+
 def test_a_translated_metafield_is_found_by_its_key(offer):
     column = "Tejido (product.metafields.shopify.fabric)"
     assert offer(export(column, "lana"), {"Fabric": "Lana"}).column(column) == ["lana", "lana"]

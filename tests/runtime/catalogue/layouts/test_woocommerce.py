@@ -58,6 +58,12 @@ def test_a_translated_export_with_no_attributes_is_refused(offer):
         offer([FRENCH[:5], *(row[:5] for row in WOOCOMMERCE_EXPORT[1:])], {"Color": "Navy"})
 
 
+def test_a_translated_export_whose_slots_were_reordered_is_refused(offer):
+    order = [5, 3, 8, 1, 6, 0, 7]
+    with pytest.raises(DataError, match="would delete"):
+        offer([[row[at] for at in order] for row in [FRENCH, *WOOCOMMERCE_EXPORT[1:]]], {"Color": "Navy"})
+
+
 def test_a_plain_table_with_numbered_columns_is_not_taken_for_one(offer):
     rows = table("""
         id | type | title | Image 1 | Image 1 alt | Image 1 shown | Image 1 main | Color
