@@ -11,7 +11,7 @@ from runtime.catalogue.columns import ColumnChoice, checked_names, choose_column
 from runtime.catalogue.product import Product, merge_products
 from runtime.catalogue.question import Question
 from runtime.catalogue.reading import Catalogue, read_catalogue
-from runtime.catalogue.requests import CELL_CONFIDENCE
+from runtime.pipeline.jobs import CELL_CONFIDENCE
 from runtime.catalogue.sources import Data, is_path
 from runtime.catalogue.values import as_values
 from runtime.catalogue.writing import whole_file

@@ -16,11 +16,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from runtime.catalogue.requests import CELL_CONFIDENCE
 from runtime.errors import InputError
 from runtime.pages import stylesheet
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.jobs import EXTRACT, EXTRACT_ALL, FILL, Job, JobMaker, Result, Task, answer_task
+from runtime.pipeline.jobs import CELL_CONFIDENCE, EXTRACT, EXTRACT_ALL, FILL, Job, JobMaker, Result, Task, answer_task
 from runtime.serving import bodies, limits
 from runtime.serving.batching import Batcher, Overloaded, TooMuchWork
 from runtime.serving.examples import example_texts
@@ -38,7 +37,7 @@ _PAGE_POLICY = (
 )
 
 
-class _ApiKey(HTTPBearer):
+class ApiKey(HTTPBearer):
     def __init__(self, key: str) -> None:
         super().__init__(scheme_name="HTTPBearer", auto_error=False)
         self._key = key.encode()
@@ -63,8 +62,8 @@ def create_app(engine: Engine, key: str | None = None, requests: int = limits.RE
 
     # FastAPI's documentation pages are off, because they load scripts from other sites.
     app = FastAPI(title="ave-serve", version=version("ave-extractor"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    _explain_errors(app)
-    auth = None if key is None else _ApiKey(key)
+    explain_errors(app)
+    auth = None if key is None else ApiKey(key)
     guarded: dict[str, Any] = {"responses": _REFUSALS, "dependencies": [Depends(auth)] if auth else []}
 
     async def run(jobs: Sequence[Job], task: Task) -> list[Result]:
@@ -169,7 +168,7 @@ def _description(engine: Engine) -> dict[str, Any]:
     }
 
 
-def _explain_errors(app: FastAPI) -> None:
+def explain_errors(app: FastAPI) -> None:
     async def refuse(_: Request, error: Exception) -> Response:
         return problem(_STATUS_OF[type(error)], str(error))
 

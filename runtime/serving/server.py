@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
@@ -11,6 +12,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from runtime.errors import InputError
 from runtime.serving import limits
+
+_SWITCH_SECONDS = 0.0005
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -24,7 +27,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
+def serve(app: ASGIApp, listener: socket.socket, *, ctrl_c_drains: bool = False) -> None:
     """SIGTERM finishes the accepted requests and returns. Ctrl-C or a second SIGTERM ends the process at once."""
     config = uvicorn.Config(
         app,
@@ -36,13 +39,15 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         ws="none",
     )
     server = uvicorn.Server(config)
+    # A request takes Python's lock dozens of times, and by default a busy worker may keep it for 5 ms each time.
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
-    def drain(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    def drain(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
         server.should_exit = True
 
     signal.signal(signal.SIGTERM, drain)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, drain if ctrl_c_drains else signal.SIG_DFL)
     # On the main thread, uvicorn would replace these handlers with its own.
     with ThreadPoolExecutor(1) as pool:
         pool.submit(server.run, [listener]).result()
