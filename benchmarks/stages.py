@@ -3,27 +3,31 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
 
+from benchmarks.public_sets import read_training
+from runtime.catalogue.product import Product
 from runtime.evaluation.scoring import Outcome, judge_span, micro
 from runtime.evaluation.significance import mcnemar
 from runtime.model.assets import Assets
 from runtime.pipeline.engine import Engine
 from runtime.pipeline.jobs import EXTRACT, JobMaker
 from runtime.tabulating import format_table
-from runtime.values.knowledge import Knowledge
 from train.checkpoint import Checkpoint
 from train.command import quieten_transformers
-from train.data.dev_rows import DevRow
+from train.data.dev_rows import DevCell, DevRow
 from train.metrics import Answers
 from train.models.base import TorchSessions
 from train.tuning import DevRun, tune
 
+_OTHER_PRODUCTS = 300
 
-def ablate(checkpoint: Checkpoint, imported: Engine | None) -> Iterator[tuple[str, Answers, Answers]]:
+
+def ablate(
+    checkpoint: Checkpoint, imported: Engine | None, others: list[Product]
+) -> Iterator[tuple[str, Answers, Answers]]:
     """Each stage, with the answers without it and with it."""
     assets, sessions, rows = checkpoint.network.assets, TorchSessions(checkpoint.network), checkpoint.held_out.rows
     run = DevRun(assets, sessions, rows)
@@ -31,22 +35,22 @@ def ablate(checkpoint: Checkpoint, imported: Engine | None) -> Iterator[tuple[st
     without = tune(run, structs.replace(checkpoint.decoding, share_prior=0.0))
     yield "share prior", run.answers(without), run.answers(tuned)
 
-    # Export tunes on the trained attributes alone, so added ones get that decoding.
-    values = training_values(assets)
-    similar = {name: f"Product {name}" for name in values}
-    opaque = {name: f"Column {number}" for number, name in enumerate(values)}
-    for setting, names in (("similar names", similar), ("opaque names", opaque)):
-        # The counts go, or each listed value would compete with itself under its trained name.
-        listed = replace(assets, knowledge=Knowledge()).with_values({names[name]: values[name] for name in values})
-        run = DevRun(listed, sessions, [rename(row, names) for row in rows])
-        yield f"list prior, {setting}", run.answers(structs.replace(tuned, list_prior=0.0)), run.answers(tuned)
+    if others:
+        # Attributes that the model never saw: half of the other catalogue gives the lists, and half is asked.
+        lists = defaultdict(list)
+        for product in others[::2]:
+            for name, label in product.labels.items():
+                lists[name] += label.values
+        lists = {name: own for name, own in lists.items() if name not in assets.schema}
+        asked = [
+            DevRow(it.text, tuple(DevCell(name, label) for name, label in it.labels.items() if name in lists))
+            for it in others[1::2][:_OTHER_PRODUCTS]
+        ]
+        run = DevRun(assets.with_values(lists), sessions, asked)
+        yield "list prior", run.answers(structs.replace(tuned, list_prior=0.0)), run.answers(tuned)
 
     if imported:
-        yield "longest listed", extract(imported, rows), extract(imported.with_values(values), rows)
-
-
-def rename(row: DevRow, names: dict[str, str]) -> DevRow:
-    return DevRow(row.text, tuple(structs.replace(cell, attribute=names[cell.attribute]) for cell in row.cells))
+        yield "longest listed", extract(imported, rows), extract(imported.with_values(training_values(assets)), rows)
 
 
 def training_values(assets: Assets) -> dict[str, list[str]]:
@@ -81,13 +85,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoints", type=Path, nargs="+")
     parser.add_argument("--imported", type=Path, help="a model of questions, for the longest-listed stage")
+    parser.add_argument("--data", type=Path, help="the folder of the public sets, for the list prior on ae-110k")
     given = parser.parse_args()
     quieten_transformers()
 
     imported = Engine.load(given.imported, "cpu") if given.imported else None
+    others = read_training(given.data, "ae-110k") if given.data else []
     stages = defaultdict(list)
     for path in given.checkpoints:
-        for stage, *answers in ablate(Checkpoint.load(path), imported):
+        for stage, *answers in ablate(Checkpoint.load(path), imported, others):
             stages[stage].append([judge_known(each) for each in answers])
     rows = []
     for stage, each in stages.items():
