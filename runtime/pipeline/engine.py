@@ -145,7 +145,7 @@ class Engine:
     def products(
         self, batch: Batch, decoding: Decoding
     ) -> tuple[list[Product], dict[tuple[int, str], list[Candidate]]]:
-        """What the fill stage takes, and the spans that pass the usual no-answer rule."""
+        """What the fill stage takes, and the candidates that `extract` would have."""
         means: dict[int, Any] = {}
         wide = replace(decoding, tau=min(decoding.tau, _WIDE_PLAIN_TAU if decoding.plain_rule else _WIDE_TAU))
         found = self.candidates(batch._replace(task=_WIDE_TASK, outputs=with_means(batch.outputs, means)), wide)
@@ -161,7 +161,7 @@ class Engine:
             mean = means.get(id(windows[0])) if windows else None
             products.append(Product(job, document, context.vector or NO_FEATURES, attributes, mean, own_reads))
         tau = decoding.tau if decoding.abstains else -math.inf
-        return products, {cell: [it for it in own if it.features[2] > tau] for cell, own in found.items()}
+        return products, {cell: [it for it in own if it.is_first and it.features[2] > tau] for cell, own in found.items()}
 
     def _fill(self, batch: Batch, decoding: Decoding) -> list[Result]:
         """An attribute that the catalogue has no cells of is filled with its span."""

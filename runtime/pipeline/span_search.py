@@ -28,6 +28,8 @@ class Candidate(NamedTuple):
     end: int
     features: SpanFeatures
     is_fallback: bool = False
+    is_first: bool = True
+    """Whether it was the best span of its window."""
 
 
 def find_candidates(
@@ -53,10 +55,12 @@ def find_candidates(
             top_k=top_k,
         )
         places, scores = found[:, :3].astype(np.int64).tolist(), found[:, 3:].tolist()
+        previous = -1
         for (row, first, last), (score, *signals) in zip(places, scores, strict=True):
-            window = windows[sources.item(row)]
+            window, features = windows[sources.item(row)], span_features(*signals)
             start, end = window.table.item(first - 1, START), window.table.item(last - 1, END)
-            candidate = Candidate(score, window.document, start, end, span_features(*signals), window.is_fallback)
+            candidate = Candidate(score, window.document, start, end, features, window.is_fallback, row != previous)
+            previous = row
             if tidy := apply_edge_rules(candidate, cells[row][1], assets):
                 candidates[cells[row]].append(tidy)
     for cell in candidates.values():

@@ -1,13 +1,14 @@
 """`fill` on a shop whose cells are respelled, converted and implied, through the real commands and a tiny encoder."""
 
 import csv
+import json
 import pickle
 from random import Random
 
 import pytest
 
 from export import command as export_command
-from runtime import Extractor, InputError, Value
+from runtime import Extractor, InputError, Value, to_json
 from runtime.commands import extract as extract_command
 from train import command as train_command
 
@@ -201,6 +202,22 @@ def test_aliases_from_the_user_are_converted(tmp_path, tiny_encoder):
     ]
     found = Extractor.load(build(tmp_path, rows, *options), "cpu").fill("Desk 400 kohl")["Colour"]
     assert (found.value, found.source, found.evidence.text) == ("Charcoal", "converted", "kohl")
+
+
+def test_the_predictions_beside_the_filled_values_are_those_of_extract(model, extractor, tmp_path):
+    titles = ["Hollis Non-Leather Loafer, Suede, Navy", "Laces compatible with Kanoa Sneaker by Vesna", "Vesna Tote"]
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps({"title": title}) + "\n" for title in titles))
+    assert extract_command.main([str(model), str(tmp_path / "in.jsonl"), "--out", str(tmp_path / "out.jsonl")]) == 0
+    for title, line in zip(titles, (tmp_path / "out.jsonl").read_text().splitlines(), strict=True):
+        for key, call in (("predictions", extractor.extract), ("filled", extractor.fill)):
+            assert json.loads(line)[key] == json.loads(to_json(call(title)))
+
+
+@pytest.mark.parametrize("cue", ["compatible with", "Replacement for", "pairs well with our"])
+def test_words_about_another_product_give_no_value(extractor, cue):
+    for call in (extractor.extract, extractor.fill):
+        found = call(f"Vesna Loafer, {cue} Navy Suede Sneaker", category="Shoes")
+        assert (found["Brand"].value, found["Color"], found["Material"]) == ("Vesna", None, None)
 
 
 def test_the_demo_shows_each_source(demo):
