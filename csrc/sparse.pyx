@@ -21,6 +21,8 @@ cdef enum:
     PROPOSED = 12  # the most candidates that the measures add for one attribute
 
 SIGNAL_COUNT = SIGNALS
+# Their sum is the similarity of the nearest product that has the attribute.
+NEAREST_COLUMNS = [NEAREST, NEAREST_GAP]
 cdef float MIN_SIMILARITY = 0.015
 
 
@@ -102,7 +104,7 @@ def fit_softmax(
             row, touched_count, top = order[step], 0, 0
             for at in range(rows.starts[row], rows.starts[row + 1]):
                 feature = rows.columns[at]
-                if step & optional[feature]:
+                if optional[feature] and step % 2:
                     continue
                 for entry in range(pattern.starts[feature], pattern.starts[feature + 1]):
                     column = pattern.columns[entry]
@@ -120,7 +122,7 @@ def fit_softmax(
                 scores[touched[at]] = scores[touched[at]] / total - (touched[at] == labels[row])
             for at in range(rows.starts[row], rows.starts[row + 1]):
                 feature = rows.columns[at]
-                if step & optional[feature]:
+                if optional[feature] and step % 2:
                     continue
                 for entry in range(pattern.starts[feature], pattern.starts[feature + 1]):
                     gradient = scores[pattern.columns[entry]] * rows.weights[at]

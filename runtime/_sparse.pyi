@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SIGNAL_COUNT: int
+NEAREST_COLUMNS: list[int]
 _Ids = NDArray[np.int32]
 _Floats = NDArray[np.float32]
 

@@ -18,7 +18,7 @@ class Value:
     value: str
     """As the shop writes it. Of several, the likeliest."""
     values: tuple[str, ...]
-    """All of them where the column takes several, with `value` first."""
+    """All of them where the column takes several, in the order of the text."""
     confidence: float
     """The chance that the shop would agree."""
     source: Source

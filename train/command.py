@@ -98,7 +98,7 @@ def train_with_progress(
     from train.trainer import Report
     from train.training import train
 
-    print(f"\nTraining the {recipe.reader} reader on {recipe.encoder}.", flush=True)
+    print(f"\nEncoder: {recipe.encoder}. Reader: {recipe.reader}.", flush=True)
     with tqdm(
         total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}", disable=None if _leads() else True
     ) as bar:

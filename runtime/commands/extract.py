@@ -213,7 +213,7 @@ def _extract_file(
     say("\n".join([*layout.names.notes(), _summary(filling.counts, as_table, by_attribute=not of_folder)]))
     for name, share in assets.unpredictable.items():
         if filling.counts.asked[name] and not filling.counts.written[name]:
-            say(f"{name} stays blank: the text does not tell it. In training, {share:.0%} of the guesses were right.")
+            say(f"{name} stays blank: the text does not tell it. Few guesses were sure, and {share:.0%} right.")
     if as_table and (notes := layout.import_notes()):
         say("\n".join(notes))
     return filling.counts

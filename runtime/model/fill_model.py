@@ -105,13 +105,15 @@ class Summary(msgspec.Struct, frozen=True):
     usually_filled: dict[str, tuple[float, float, float]]
     """The slope and offset that calibrate "this cell is filled", and its usual chance among the cells that are."""
     combination: list[float]
-    """The weights of `pipeline.confidence.combination_features`."""
+    """The weights of `pipeline.combination.FEATURES`."""
     threshold: float
     """Below this confidence, an answer does more harm than none."""
     unpredictable: dict[str, float]
     """The attributes that the text does not tell, each with the share of held-out cells that were guessed right."""
     follows_cells: frozenset[str]
     """Those of them that the product's other cells do tell."""
+    min_similarity: dict[str, float]
+    """For each attribute: nine in ten held-out products were at least so like one that has it filled."""
     corrections: dict[str, dict[str, tuple[str, ...]]]
     """The cells that a reviewer set, by the hash of the product's text."""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime._sparse import SIGNAL_COUNT
+from runtime._sparse import NEAREST_COLUMNS, SIGNAL_COUNT
 from runtime.model.fill_model import ValueIndex
 from runtime.text.document import Document
 from runtime.text.span_edges import negated_phrase
@@ -46,6 +46,12 @@ class Choices(NamedTuple):
     candidates: NDArray[np.int32]
     """For each candidate, its attribute's place in `attributes`, and its value's id in the index or -1."""
     features: NDArray[np.float32]
+
+    def similarities(self) -> list[float]:
+        """For each attribute, how like the text the nearest product is that has it filled."""
+        nearest = np.zeros(len(self.attributes))
+        nearest[self.candidates[:, 0]] = self.features.take(NEAREST_COLUMNS, 1).sum(1)
+        return nearest.tolist()  # type: ignore[no-any-return]
 
 
 def find_choices(

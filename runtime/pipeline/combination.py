@@ -58,6 +58,8 @@ class Option:
     mention: Mentioned | None = None
     read: Read | None = None
     reliability: float = 1.0
+    is_listed: bool = False
+    """Whether the user named the span's words as a value or an alias, and the column has not had them."""
     confidence: float = 0.0
 
 
@@ -96,7 +98,7 @@ def merge_options(
         elif at is not None and not column.convention.prefers_known:
             option.value = value
         if option and option.read is None:
-            option.read = read
+            option.read, option.is_listed = read, is_listed and key not in column.ids
     return [it for it in by_value.values() if it.read or (it.logit or 0) > MIN_LOGIT]
 
 
@@ -113,15 +115,14 @@ def combination_features(options: Sequence[Option], column: Column) -> list[tupl
                 other = max(other, read.confidence * (not column.takes_several))
                 around = max(around, read.confidence * _is_inside(option, read))
         if option.logit is None:
-            chances = [0.0, 0.0]
-            for it in options:
-                if it.logit is not None:
-                    is_inside = _is_inside(it, option.read)
-                    chances[is_inside] = max(chances[is_inside], sigmoid(it.logit))
-            chances[False] *= not column.takes_several
+            ranked = [(sigmoid(it.logit), _is_inside(it, option.read)) for it in options if it.logit is not None]
+            inside = max((chance for chance, is_inside in ranked if is_inside), default=0)
+            outside = max(
+                (chance for chance, is_inside in ranked if not (is_inside or column.takes_several)), default=0
+            )
             novelty = math.log(column.novelty + 0.01) * min((1 - column.in_text) / (1 - _LITERAL_COLUMN), 1)
             form = math.log(option.reliability + 0.02), novelty, column.in_text
-            rows.append((*_OTHER_HALF, 1, logit_of(own), *chances, other, *form))
+            rows.append((*_OTHER_HALF, 1, logit_of(own), outside, inside, other, *form))
         else:
             is_read, logit = trust * bool(option.read), max(min(option.logit, _MAX_LOGIT), -_MAX_LOGIT)
             passed_over, against = (trust - is_read, 0) if option.mention else (0, trust * other)
@@ -138,6 +139,8 @@ def _is_inside(option: Option, read: Read | None) -> bool:
 def score_options(options: Sequence[Option], column: Column, weights: Sequence[float]) -> None:
     for option, row in zip(options, combination_features(options, column), strict=True):
         option.confidence = min(sigmoid(sum(map(mul, weights, row))), _ceiling(option, options, column))
+        if option.is_listed and option.read:
+            option.confidence = max(option.confidence, option.read.confidence)
     if len(options) > 1 and not column.takes_several and (total := sum(option.confidence for option in options)) > 1:
         best = max(options, key=lambda option: option.confidence)
         best.confidence /= total

@@ -82,8 +82,8 @@ def _in_allowed_spelling(value: Value, allowed: Allowed) -> Value:
         first = allowed.values.get(value_key(value.evidence.text))
     if not first:
         return value
-    others = filter(None, (allowed.values.get(value_key(other)) for other in value.values[1:]))
-    return replace(value, value=first, values=tuple(dict.fromkeys([first, *others])))
+    spelled = (first if it == value.value else allowed.values.get(value_key(it)) for it in value.values)
+    return replace(value, value=first, values=tuple(dict.fromkeys(filter(None, spelled))))
 
 
 def _overlapped(place: _Place, taken: Iterable[_Place], assets: Assets, value: str) -> str | None:

@@ -9,8 +9,9 @@ from runtime.pipeline.confidence import logit_of, sigmoid
 from runtime.schema import Schema
 from runtime.values.features import Vector
 
-# An attribute is not asked if the categories that have it are less likely than this together.
-_MIN_CHANCE = 0.3
+MIN_CHANCE = 0.3
+"""An attribute is not asked if the categories that have it are less likely than this together."""
+_SURE_CHANCE = 0.9
 # Down to this share of the usual chance that its cell is filled, a product counts as like the labelled ones.
 _USUAL_SHARE = 0.15
 # What a guess loses, as a logit, on a product unlike any that has a filled cell.
@@ -34,12 +35,13 @@ class ContextModel:
     def has_categories(self) -> bool:
         return len(self._categories) > 1
 
-    def infer_category(self, vector: Vector) -> tuple[str, set[str]]:
-        """The likeliest category, and the attributes that do not apply."""
+    def infer_category(self, vector: Vector) -> tuple[str, dict[str, float]]:
+        """The likeliest category and, for each attribute that may not apply, the chance that it does."""
         scores = self._matrix.product(*vector)[: len(self._categories)]
-        chances = np.exp(scores - scores.max())
-        unlikely = np.flatnonzero(self._members @ chances < _MIN_CHANCE * chances.sum()) if self._partial else ()
-        return self._categories[scores.argmax()], {self._partial[at] for at in unlikely}
+        odds = np.exp(scores - scores.max())
+        chances = (self._members @ odds / odds.sum()).tolist() if self._partial else []
+        doubtful = {name: chance for name, chance in zip(self._partial, chances, strict=True) if chance < _SURE_CHANCE}
+        return self._categories[scores.argmax()], doubtful
 
     def familiarity(self, vector: Vector, attributes: list[str]) -> list[float]:
         """From 0 to 1. Filled cells are a biased sample, and say little of products unlike those that have them."""
@@ -52,8 +54,8 @@ class ContextModel:
         return shares
 
 
-def discounted(confidence: float, has_evidence: bool, applies: float, familiar: float) -> float:
-    """Given the familiarity for the attribute, and for `ANY_CELL`. Words of the text need less of either."""
+def discounted(confidence: float, has_evidence: bool, applies: float, familiar: float, near: float) -> float:
+    """By the familiarity for the attribute and for `ANY_CELL`, and by how near a labelled product is, each up to 1."""
     if has_evidence:
         return confidence * math.pow(applies, 0.25)
-    return applies * min(sigmoid(logit_of(confidence) - _UNFAMILIAR_PENALTY * (1 - familiar)), confidence)
+    return min(applies, near) * min(sigmoid(logit_of(confidence) - _UNFAMILIAR_PENALTY * (1 - familiar)), confidence)

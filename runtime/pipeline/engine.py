@@ -19,7 +19,8 @@ from runtime.model.sessions import Sessions, open_sessions
 from runtime.model.sessions.base import OutOfMemory
 from runtime.pipeline.combination import Read
 from runtime.pipeline.constraints import constrain_spans, constrain_values
-from runtime.pipeline.filling import Filler, Product, to_reads, with_means
+from runtime.pipeline.context import MIN_CHANCE
+from runtime.pipeline.filling import Filler, FillInput, to_reads, with_means
 from runtime.pipeline.jobs import Job, Result, Task
 from runtime.pipeline.listed_values import longest_listed
 from runtime.pipeline.priors import add_priors
@@ -39,10 +40,12 @@ _SPARE_ANSWERS = 32
 _WIDE_TAU, _WIDE_PLAIN_TAU, _WIDE_TASK = -0.9, -3.0, Task("fill", 3)
 
 
-class Context(NamedTuple):
+class Inferred(NamedTuple):
     vector: Vector | None = None
     category: str | None = None
     """The likeliest one, if it had to be inferred."""
+    chances: Mapping[str, float] = {}
+    """Then, the chance that each attribute applies, unless that is nearly sure."""
 
 
 class Batch(NamedTuple):
@@ -52,7 +55,7 @@ class Batch(NamedTuple):
     task: Task
     inputs: Sequence[ReaderInput]
     outputs: Iterable[ReaderOutput]
-    contexts: Sequence[Context]
+    contexts: Sequence[Inferred]
 
 
 class Engine:
@@ -110,21 +113,21 @@ class Engine:
             contexts.append(self._context(job, inputs[-1], task))
         return Batch(jobs, task, inputs, self.reader.read(inputs), contexts)
 
-    def _context(self, job: Job, prepared: ReaderInput, task: Task) -> Context:
+    def _context(self, job: Job, prepared: ReaderInput, task: Task) -> Inferred:
         """With no known category, the attributes that do not apply are taken out of the reader's queries."""
         model, filler = self.assets.fill_model, self._filler
         if not model or not filler or task.name == "answer":
-            return Context()
+            return Inferred()
         infers = filler.context.has_categories and job.category not in self.assets.schema.categories
         if not infers and task.name != "fill":
-            return Context()
+            return Inferred()
         vector = model.index.vocabulary.vector(hash_product(prepared.document, job.category, job.known))
         if not infers or not prepared.windows:
-            return Context(vector)
-        category, foreign = filler.context.infer_category(vector)
-        for name in foreign & prepared.queries.keys():
+            return Inferred(vector)
+        category, chances = filler.context.infer_category(vector)
+        for name in [name for name in prepared.queries if chances.get(name, 1) < MIN_CHANCE]:
             del prepared.queries[name]
-        return Context(vector, category)
+        return Inferred(vector, category, chances)
 
     def candidates(self, batch: Batch, decoding: Decoding) -> dict[tuple[int, str], list[Candidate]]:
         name, top_k, _ = batch.task
@@ -144,7 +147,7 @@ class Engine:
 
     def products(
         self, batch: Batch, decoding: Decoding
-    ) -> tuple[list[Product], dict[tuple[int, str], list[Candidate]]]:
+    ) -> tuple[list[FillInput], dict[tuple[int, str], list[Candidate]]]:
         """What the fill stage takes, and the candidates that `extract` would have."""
         means: dict[int, Any] = {}
         wide = replace(decoding, tau=min(decoding.tau, _WIDE_PLAIN_TAU if decoding.plain_rule else _WIDE_TAU))
@@ -159,9 +162,13 @@ class Engine:
         ):
             attributes = [name for name in queries if name in columns] if windows else []
             mean = means.get(id(windows[0])) if windows else None
-            products.append(Product(job, document, context.vector or NO_FEATURES, attributes, mean, own_reads))
+            products.append(
+                FillInput(job, document, context.vector or NO_FEATURES, attributes, mean, own_reads, context.chances)
+            )
         tau = decoding.tau if decoding.abstains else -math.inf
-        return products, {cell: [it for it in own if it.is_first and it.features[2] > tau] for cell, own in found.items()}
+        return products, {
+            cell: [it for it in own if it.is_first and it.features.margin > tau] for cell, own in found.items()
+        }
 
     def _fill(self, batch: Batch, decoding: Decoding) -> list[Result]:
         """An attribute that the catalogue has no cells of is filled with its span."""

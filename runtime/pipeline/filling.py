@@ -24,11 +24,13 @@ from runtime.values.features import Vector
 
 _MAX_READS = 4
 _MIN_READ_CONFIDENCE = 0.02
+# A guess loses confidence below this share of the attribute's `min_similarity`.
+_FAR_SHARE = 0.7
 _REVIEWED_CONFIDENCE = 0.99
 _MIN_FURTHER_CONFIDENCE = 0.6
 
 
-class Product(NamedTuple):
+class FillInput(NamedTuple):
     """What the earlier stages know of one job."""
 
     job: Job
@@ -38,6 +40,7 @@ class Product(NamedTuple):
     """Those that apply, and that the catalogue has cells of."""
     mean_vector: NDArray[np.float32] | None
     reads: Mapping[str, Sequence[Read]]
+    category_chances: Mapping[str, float]
 
 
 def with_means(outputs: Iterable[ReaderOutput], means: dict[int, NDArray[np.float32]]) -> Iterator[ReaderOutput]:
@@ -93,7 +96,7 @@ class Filler:
         self._assets = assets
         self.context = ContextModel(model, assets.schema)
 
-    def fill(self, products: Sequence[Product]) -> list[dict[str, Value | None]]:
+    def fill(self, products: Sequence[FillInput]) -> list[dict[str, Value | None]]:
         """By the model's names."""
         model, index = self._model, self._model.index
         choices = [
@@ -118,24 +121,27 @@ class Filler:
             ranked = ranked_options(
                 own, logits[at : at + len(own.features)], index.columns, offsets, self._assets.profile.negatable
             )
-            results.append(self._values(product, ranked))
+            results.append(self._values(product, ranked, own.similarities()))
             at += len(own.features)
         return results
 
-    def _values(self, product: Product, ranked: list[list[Option]]) -> dict[str, Value | None]:
+    def _values(
+        self, product: FillInput, ranked: list[list[Option]], similarities: list[float]
+    ) -> dict[str, Value | None]:
         summary, document, values = self._model.summary, product.document, {}
         familiar, *shares = self.context.familiarity(product.vector, [ANY_CELL, *product.attributes])
         reviewed = summary.corrections.get(text_hash(document).hex(), {}) if summary.corrections else {}
-        for name, candidates, applies in zip(product.attributes, ranked, shares, strict=True):
+        for name, candidates, applies, similarity in zip(product.attributes, ranked, shares, similarities, strict=True):
             column = summary.columns[name]
             options = merge_options(
                 candidates, product.reads.get(name, ()), name, column, document, self._assets.knowledge
             )
             score_options(options, column, summary.combination)
-            for option in options if min(applies, familiar) < 1 else ():
-                option.confidence = discounted(
-                    option.confidence, bool(option.read or option.mention), applies, familiar
-                )
+            chance, low = product.category_chances.get(name, 1), _FAR_SHARE * summary.min_similarity.get(name, 0)
+            near = similarity / low if similarity < low else 1
+            for option in options if min(applies, familiar, chance, near) < 1 else ():
+                has_evidence = bool(option.read or option.mention)
+                option.confidence = chance * discounted(option.confidence, has_evidence, applies, familiar, near)
             if name in reviewed:
                 options = [next((it for it in options if it.value == own), Option(own)) for own in reviewed[name]]
                 for option in options:
@@ -152,10 +158,14 @@ class Filler:
     def _value(self, options: list[Option], attribute: str, takes_several: bool, document: Document) -> Value:
         best, confidence, evidence = options[0], round(options[0].confidence, 4), None
         source: Source = "inferred"
-        if place := best.read or best.mention:
+        mention = best.mention
+        # The mention has the value's own edges, which the span may overrun.
+        is_read = best.read and not (mention and mention.start < best.read.end and best.read.start < mention.end)
+        if place := best.read if is_read else mention:
             own = best.read.confidence if best.read else confidence
             evidence = make_span(document, place.start, place.end, attribute, self._assets.knowledge, own)
             words = document.text[place.start : place.end]
             source = "copied" if words.casefold() == best.value.casefold() else "converted"
-        further = [it.value for it in options[1:] if it.confidence >= _MIN_FURTHER_CONFIDENCE] if takes_several else ()
-        return Value(best.value, (best.value, *further), confidence, source, evidence)
+        chosen = [best, *(it for it in options[1:] if takes_several and it.confidence >= _MIN_FURTHER_CONFIDENCE)]
+        chosen.sort(key=lambda it: found.start if (found := it.read or it.mention) else len(document.text))
+        return Value(best.value, tuple(it.value for it in chosen), confidence, source, evidence)

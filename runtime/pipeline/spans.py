@@ -30,7 +30,7 @@ def choose_spans(found: list[Candidate], attribute: str, task: Task, assets: Ass
 def all_values(candidates: list[Candidate]) -> list[Candidate]:
     """The best candidate, and each other value that is more likely inside than not, in the order of the text."""
     best, *others = candidates
-    likely = [candidate for candidate in others if candidate.features[-1] > 0]
+    likely = [candidate for candidate in others if candidate.features.inside > 0]
     return sorted(_distinct([best, *likely]), key=lambda candidate: candidate.start)
 
 

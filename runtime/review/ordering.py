@@ -18,7 +18,9 @@ def fill_rates(cells: Cells, model: FillModel | None) -> dict[str, float]:
     if model is None:
         return {}
     index, asked = model.index, cells.blank + cells.filled
-    counts = {name: float(index.counts[index.offsets[at] : index.offsets[at + 1]].sum()) for name, at in index.places.items()}
+    counts = {
+        name: float(index.counts[index.offsets[at] : index.offsets[at + 1]].sum()) for name, at in index.places.items()
+    }
     scale = max(asked.values(), default=0) / max(*counts.values(), 1)
     return {name: min(scale * count / asked[name], 1) for name, count in counts.items() if asked[name]}
 

@@ -1,6 +1,7 @@
 """The numbers of a cleaned text, each with the words around it. Which of those are units is up to each column."""
 
 import re
+from bisect import bisect_left
 
 import msgspec
 
@@ -112,9 +113,9 @@ def _mark_runs(text: str, quantities: list[Quantity]) -> None:
 
 
 def _join_spaced(text: str, quantities: list[Quantity]) -> list[Quantity]:
-    joined = []
+    joined, starts = [], [each.start for each in quantities]
     for match in _SPACED.finditer(text):
-        parts = [each for each in quantities if match.start() <= each.start and each.number_end <= match.end()]
+        parts = quantities[bisect_left(starts, match.start()) : bisect_left(starts, match.end())]
         if len(parts) > 1 and parts[-1].number_end == match.end():
             first, number = parts[0], float(match[0].replace(" ", "").replace(",", "."))
             start = {"start": first.start, "before": first.before, "before_start": first.before_start}

@@ -93,8 +93,8 @@ def test_extract_still_gives_the_words_of_the_text(shop):
 
 def test_a_column_of_lists_gets_every_value(shop):
     found = shop.fill('Kanoa Desk, Sand and Cherry Red, 30" wide', ["Colour"], category="Furniture")["Colour"]
-    assert sorted(found.values) == ["cherry-red", "sand"]
-    assert found.value == found.values[0]
+    assert found.values == ("sand", "cherry-red")
+    assert found.value in found.values
 
 
 def test_a_closed_list_gets_only_its_own_values(shop):
@@ -133,6 +133,10 @@ def test_products_unlike_any_filled_one_get_no_guess(shop):
     titles = [f'Hollis {item}, {colour}, 33" wide' for item in NEGLECTED for colour in COLOURS]
     found = list(shop.fill_many(titles, categories=["Furniture"] * len(titles), min_confidence=0.8))
     assert not any(it["Room"] or it["Type"] for it in found)
+
+
+def test_a_text_like_no_product_gets_no_guess(shop):
+    assert not any(shop.fill("Gift voucher", category="Furniture", min_confidence=0.8).values())
 
 
 def test_evidence_only_leaves_out_what_is_inferred(shop):
@@ -234,6 +238,14 @@ def test_a_new_quantity_is_not_taken_for_a_known_one(extractor, words):
 def test_a_negated_value_is_not_inferred_instead(extractor, title):
     found = extractor.fill(title, category="Shoes")["Material"]
     assert found is None or found.value.lower() in ("faux suede", "suede-free")
+
+
+def test_a_listed_value_opens_a_closed_list(extractor):
+    listed = extractor.with_values({"Gender": {"Toddlers": ["tots"]}})
+    for word in ("Toddlers", "tots"):
+        found = listed.fill(f"Hollis Loafer for {word} - Navy - 8", category="Shoes")["Gender"]
+        assert (found.value, found.evidence.text) == ("Toddlers", word)
+    assert extractor.fill("Hollis Loafer for Toddlers - Navy - 8", category="Shoes")["Gender"] is None
 
 
 def test_an_attribute_with_no_cells_is_copied_from_its_list(extractor):

@@ -5,7 +5,7 @@ from those. The span reader has seen all products but the dev rows, so only they
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import Any, NamedTuple
@@ -89,9 +89,18 @@ def fit_fill_model(engine: Engine, catalogue: Catalogue, has_reader: bool, recip
         threshold=float(np.clip(accuracy / 2, *recipe.threshold_limits)),
         unpredictable=unpredictable,
         follows_cells=frozenset(unpredictable.keys() - even_with_cells.keys()),
+        min_similarity=_low_similarities(held_out),
         corrections=_corrections(rows[at] for at in own),
     )
     return FillModel(summary, index, context, projection, ranker)
+
+
+def _low_similarities(held_out: Iterable[HeldOutRow]) -> dict[str, float]:
+    similarities = defaultdict(list)
+    for row in held_out:
+        for name, similarity in zip(row.choices.attributes, row.choices.similarities(), strict=True):
+            similarities[name].append(similarity)
+    return {name: round(float(np.quantile(own, 0.1)), 3) for name, own in similarities.items()}
 
 
 def _corrections(rows: Iterable[Row]) -> dict[str, dict[str, tuple[str, ...]]]:
@@ -130,10 +139,14 @@ def _cross_validate(
     chosen = [*dev, *random.sample(others, len(others))][: recipe.max_held_out]
     labelled = sum(bool(rows[at].labels) for at in own)
     folds = max(min(math.ceil(recipe.folds * len(chosen) / labelled), recipe.folds), 1)
+    # A text that stands under several categories is held out with all of them.
+    texts = {text: at for at, text in enumerate(dict.fromkeys(rows[at].document.text for at in chosen))}
     held_out = []
     for fold in range(folds):
-        numbers = chosen[fold::folds]
-        index, _ = build(sorted(set(own) - set(numbers)))
+        numbers = [at for at in chosen if texts[rows[at].document.text] % folds == fold]
+        if not numbers or not (rest := sorted(set(own) - set(numbers))):
+            continue
+        index, _ = build(rest)
         for number in numbers:
             for with_cells in (False, True)[: 1 + (random.random() < recipe.with_cells_rate)]:
                 held_out.append(_propose(index, number, rows[number], with_cells))
