@@ -1,13 +1,14 @@
 """`fill` on a shop whose cells are respelled, converted and implied, through the real commands and a tiny encoder."""
 
 import csv
+import json
 import pickle
 from random import Random
 
 import pytest
 
 from export import command as export_command
-from runtime import Extractor, InputError, Value
+from runtime import Extractor, InputError, Value, to_json
 from runtime.commands import extract as extract_command
 from train import command as train_command
 
@@ -92,8 +93,8 @@ def test_extract_still_gives_the_words_of_the_text(shop):
 
 def test_a_column_of_lists_gets_every_value(shop):
     found = shop.fill('Kanoa Desk, Sand and Cherry Red, 30" wide', ["Colour"], category="Furniture")["Colour"]
-    assert sorted(found.values) == ["cherry-red", "sand"]
-    assert found.value == found.values[0]
+    assert found.values == ("sand", "cherry-red")
+    assert found.value in found.values
 
 
 def test_a_closed_list_gets_only_its_own_values(shop):
@@ -132,6 +133,10 @@ def test_products_unlike_any_filled_one_get_no_guess(shop):
     titles = [f'Hollis {item}, {colour}, 33" wide' for item in NEGLECTED for colour in COLOURS]
     found = list(shop.fill_many(titles, categories=["Furniture"] * len(titles), min_confidence=0.8))
     assert not any(it["Room"] or it["Type"] for it in found)
+
+
+def test_a_text_like_no_product_gets_no_guess(shop):
+    assert not any(shop.fill("Gift voucher", category="Furniture", min_confidence=0.8).values())
 
 
 def test_evidence_only_leaves_out_what_is_inferred(shop):
@@ -203,6 +208,22 @@ def test_aliases_from_the_user_are_converted(tmp_path, tiny_encoder):
     assert (found.value, found.source, found.evidence.text) == ("Charcoal", "converted", "kohl")
 
 
+def test_the_predictions_beside_the_filled_values_are_those_of_extract(model, extractor, tmp_path):
+    titles = ["Hollis Non-Leather Loafer, Suede, Navy", "Laces compatible with Kanoa Sneaker by Vesna", "Vesna Tote"]
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps({"title": title}) + "\n" for title in titles))
+    assert extract_command.main([str(model), str(tmp_path / "in.jsonl"), "--out", str(tmp_path / "out.jsonl")]) == 0
+    for title, line in zip(titles, (tmp_path / "out.jsonl").read_text().splitlines(), strict=True):
+        for key, call in (("predictions", extractor.extract), ("filled", extractor.fill)):
+            assert json.loads(line)[key] == json.loads(to_json(call(title)))
+
+
+@pytest.mark.parametrize("cue", ["compatible with", "Replacement for", "pairs well with our"])
+def test_words_about_another_product_give_no_value(extractor, cue):
+    for call in (extractor.extract, extractor.fill):
+        found = call(f"Vesna Loafer, {cue} Navy Suede Sneaker", category="Shoes")
+        assert (found["Brand"].value, found["Color"], found["Material"]) == ("Vesna", None, None)
+
+
 def test_the_demo_shows_each_source(demo):
     said = (demo / "output.txt").read_text(encoding="utf-8").partition("Titles that it has not seen")[2]
     assert all(source in said for source in ("copied", "converted", "inferred"))
@@ -217,6 +238,14 @@ def test_a_new_quantity_is_not_taken_for_a_known_one(extractor, words):
 def test_a_negated_value_is_not_inferred_instead(extractor, title):
     found = extractor.fill(title, category="Shoes")["Material"]
     assert found is None or found.value.lower() in ("faux suede", "suede-free")
+
+
+def test_a_listed_value_opens_a_closed_list(extractor):
+    listed = extractor.with_values({"Gender": {"Toddlers": ["tots"]}})
+    for word in ("Toddlers", "tots"):
+        found = listed.fill(f"Hollis Loafer for {word} - Navy - 8", category="Shoes")["Gender"]
+        assert (found.value, found.evidence.text) == ("Toddlers", word)
+    assert extractor.fill("Hollis Loafer for Toddlers - Navy - 8", category="Shoes")["Gender"] is None
 
 
 def test_an_attribute_with_no_cells_is_copied_from_its_list(extractor):
