@@ -7,6 +7,11 @@ Rows: TypeAlias = Sequence[Sequence[str | int | float]]
 NO_FIGURE = "–"
 
 
+def counted(count: int, one: str, several: str = "") -> str:
+    """Such as "1 row" and "2 rows", or with a verb, "1 cell is" and "2 cells are"."""
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
 def or_dash(figure: float | None) -> float | str:
     return NO_FIGURE if figure is None else figure
 

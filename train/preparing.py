@@ -44,7 +44,8 @@ def prepare(
 ) -> Run:
     """`choices` are fields of the recipe. PyTorch is imported only to continue from a checkpoint."""
     reviewed, start = read_reviews(reviews, choice.encoding), _start(continue_from)
-    known = [*(start.network.assets.schema.attributes if start else ()), *decided_attributes(reviewed)]
+    known = list(start.network.assets.schema.attributes if start else ())
+    known += decided_attributes(reviewed, known)
     catalogue = read_catalogue(data, replace(choice, attributes=known), attributes)
     listed = as_values(values, choice.encoding)
     questions, trained = catalogue.questions is not None, set[str]()

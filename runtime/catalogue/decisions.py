@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cache, cached_property
 from typing import Self, TypeAlias
 
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.layouts.base import NO_VALUE
+from runtime.catalogue.names import name_resolver
 from runtime.catalogue.product import text_id
 from runtime.catalogue.review_file import ReviewFile
 from runtime.catalogue.review_line import ProductKey, ReviewError, ReviewLine, key_of, split_values
@@ -15,6 +18,7 @@ from runtime.errors import AveError
 from runtime.pipeline.jobs import Allowed, HeldBack, Job, Result
 from runtime.schema import fold_name
 from runtime.span import Span
+from runtime.tabulating import counted
 from runtime.text.document import Text, named_fields, value_key
 from runtime.value import Source, Value
 from runtime.values.labels import Label
@@ -31,9 +35,11 @@ class CellDecision:
     """What that line puts in the cell. There are none if it says that the product has no value."""
     rejected: frozenset[str]
     """By `value_key`."""
+    attribute: str
+    """The lines may have other names for it."""
 
     @classmethod
-    def of(cls, lines: Iterable[ReviewLine]) -> Self:
+    def of(cls, lines: Iterable[ReviewLine], attribute: str = "") -> Self:
         lines = tuple(lines)
         settling = [line for line in lines if line.correction or line.decision == "accept"]
         values = _settled_values(settling[0]) if settling else ()
@@ -44,11 +50,7 @@ class CellDecision:
             raise ReviewError(f"In the review file, the decisions on {cell} disagree: {told}. Keep one.")
         wrong = (line for line in lines if line.correction or line.decision == "reject")
         rejected = keys_of(value for line in wrong for value in split_values(line.value)) - keys_of(values)
-        return cls(lines, settling[0] if settling else None, values, rejected)
-
-    @property
-    def attribute(self) -> str:
-        return self.lines[0].attribute
+        return cls(lines, settling[0] if settling else None, values, rejected, attribute or lines[0].attribute)
 
     @property
     def label(self) -> Label:
@@ -74,15 +76,40 @@ ProductDecisions: TypeAlias = Mapping[str, CellDecision]
 """By the attribute's folded name."""
 
 
-def read_decisions(
-    review: ReviewFile, layout: Layout, notify: Callable[[str], None]
-) -> dict[ProductKey, ProductDecisions]:
-    """For the products of this table."""
-    lines = [line for line in review.lines() if line.is_decided]
-    matched = match_lines(lines, _product_keys(layout))
-    if lines:
-        notify(f"{review.path} has {len(lines):,} decisions.{note_unmatched(lines, matched)}")
-    return {product: decide_cells(own) for product, own in matched.items()}
+class DecisionReader:
+    """Finds the cells of a table that the lines of a review file mean."""
+
+    def __init__(self, layout: Layout, attributes: Sequence[str], canonical: Callable[[str], str]) -> None:
+        """`attributes` are those that may be asked for, in the spelling that `canonical` gives."""
+        self._layout, self._attributes, self._canonical = layout, attributes, canonical
+
+    def read(self, review: ReviewFile, notify: Callable[[str], None]) -> dict[ProductKey, ProductDecisions]:
+        if not (lines := [line for line in review.lines() if line.is_decided]):
+            return {}
+        matched = self._match(lines, _product_keys(self._layout))
+        notify(f"{review.path} has {counted(len(lines), 'decision')}.{note_unmatched(lines, matched)}")
+        if not self._layout.names_what_it_asks:
+            known = [*self._attributes, *map(self._resolve, self._layout.attribute_aliases())]
+            for name in sorted({self._resolve(line.attribute) for line in lines} - {*known}):
+                hint = "".join(f" Did you mean {it!r}?" for it in get_close_matches(name, known, 1))
+                notify(f"{review.path} decides on {name!r}, which is no column and no attribute of the model.{hint}")
+        return {product: decide_cells(own, self._resolve) for product, own in matched.items()}
+
+    def decide(self, lines: Iterable[ReviewLine], products: Iterable[ProductKey]) -> dict[ProductKey, ProductDecisions]:
+        return {product: decide_cells(own, self._resolve) for product, own in self._match(lines, products).items()}
+
+    def _match(self, lines: Iterable[ReviewLine], products: Iterable[ProductKey]) -> dict[ProductKey, list[ReviewLine]]:
+        return match_lines(lines, products)
+
+    @cached_property
+    def _resolve(self) -> Callable[[str], str]:
+        canonical = self._canonical
+        if self._layout.names_what_it_asks:
+            return canonical
+        names = self._layout.names
+        aliases = {alias: names.find(it) for alias, it in self._layout.attribute_aliases().items() if alias.strip()}
+        resolve = name_resolver(self._attributes, aliases)
+        return cache(lambda name: resolve(names.find(name)))
 
 
 def note_unmatched(lines: Iterable[ReviewLine], matched: Mapping[ProductKey, list[ReviewLine]]) -> str:
@@ -108,13 +135,13 @@ def match_lines(lines: Iterable[ReviewLine], products: Iterable[ProductKey]) -> 
     return dict(matched)
 
 
-def decide_cells(lines: Iterable[ReviewLine]) -> dict[str, CellDecision]:
-    """From the lines of one product."""
+def decide_cells(lines: Iterable[ReviewLine], resolve: Callable[[str], str]) -> dict[str, CellDecision]:
+    """From the lines of one product. `resolve` gives the attribute that a line's name means."""
     cells = defaultdict(list)
     for line in lines:
         if line.is_decided:
-            cells[fold_name(line.attribute)].append(line)
-    return {name: CellDecision.of(own) for name, own in cells.items()}
+            cells[fold_name(resolve(line.attribute))].append(line)
+    return {name: CellDecision.of(own, resolve(own[0].attribute)) for name, own in cells.items()}
 
 
 def _product_keys(layout: Layout) -> Iterator[ProductKey]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 from runtime.schema import fold_name
@@ -62,6 +62,18 @@ def name_key(name: str) -> str:
     return _PLURAL.sub("", key).replace(" ", "")
 
 
+def name_resolver(attributes: Iterable[str], aliases: Mapping[str, str]) -> Callable[[str], str]:
+    """Gives the attribute that a typed name means. The spellings of a new name all give the first that was met."""
+    exact = {fold_name(name): name for name in attributes}
+    columns = {name_key(alias): attribute for alias, attribute in aliases.items()}
+
+    def key(name: str) -> str:
+        return name_key(columns.get(name_key(name), name))
+
+    by_key = {name_key(it): it for it in columns.values()} | {key(it): it for it in reversed(exact.values())}
+    return lambda name: exact.get(fold_name(name)) or by_key.setdefault(key(name), name)
+
+
 class AttributeNames:
     """The attributes that a model or the user knows, and the names that the user has mapped to them."""
 
@@ -74,25 +86,26 @@ class AttributeNames:
 
     def attribute(self, name: str) -> str:
         """The attribute that a name in the file stands for, or the name itself."""
-        attribute = self._find(name)
+        attribute = self.find(name)
         if plain(attribute) != plain(name) and len(self._renamed) < _MAX_NOTED:
             self._renamed[name] = attribute
         return attribute
 
     def knows(self, name: str) -> bool:
         """Whether the name stands for a known attribute."""
-        return fold_name(self._find(name)) in self._known
+        return fold_name(self.find(name)) in self._known
 
     def key(self, name: str) -> str:
         """What the names of one attribute share. Two known attributes stay apart, however alike their names."""
-        attribute = fold_name(self._find(name))
+        attribute = fold_name(self.find(name))
         return attribute if attribute in self._known else name_key(name)
 
     def notes(self) -> list[str]:
         """Tells the user of the other names that `attribute` has met."""
         return [f"{name!r} is taken as the attribute {attribute!r}." for name, attribute in self._renamed.items()]
 
-    def _find(self, name: str) -> str:
+    def find(self, name: str) -> str:
+        """`attribute`, with no note for the user."""
         if self._mapped and plain(name) in self._mapped:
             return self._mapped[plain(name)]
         return name if fold_name(name) in self._known else self._by_key.get(name_key(name), name)

@@ -31,6 +31,8 @@ class Catalogue:
     columns: TrainedColumns = field(default_factory=TrainedColumns)
     row_per_cell: bool = False
     """Whether one product is spread over several of `products`."""
+    aliases: dict[str, str] = field(default_factory=dict, compare=False)
+    """The other names that a review file may have for the attributes."""
 
 
 class _Part(NamedTuple):
@@ -70,7 +72,8 @@ def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None 
     first = layouts[0]
     columns = TrainedColumns(tuple(first.text_columns), bool(choice.text), first.category_column or choice.category)
     row_per_cell = any(isinstance(layout, Long) for layout in layouts)
-    return Catalogue(products, notes + _notes(left), columns=columns, row_per_cell=row_per_cell)
+    aliases = {alias: it.names.find(name) for it in layouts for alias, name in it.attribute_aliases().items()}
+    return Catalogue(products, notes + _notes(left), columns=columns, row_per_cell=row_per_cell, aliases=aliases)
 
 
 def _read_part(source: Data, choice: ColumnChoice) -> _Part:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runtime.catalogue.decisions import CellDecision, instruct, obey, read_decisions
+from runtime.catalogue.decisions import CellDecision, DecisionReader, instruct, obey
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.product import text_id
@@ -63,7 +63,9 @@ class Requests:
         self._policy = policy
         self._notify = notify
         self._noticed: set[str] = set()
-        self.decisions = read_decisions(policy.review, layout, notify) if policy.review else {}
+        named = map(self._canonical, policy.attributes or ()) if policy.review else ()
+        self.decision_reader = DecisionReader(layout, [*schema.attributes, *named], self._canonical)
+        self.decisions = self.decision_reader.read(policy.review, notify) if policy.review else {}
 
     def __call__(self, row: Row) -> Request:
         layout = self._layout

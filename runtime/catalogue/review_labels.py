@@ -6,7 +6,7 @@ from pathlib import Path
 
 from runtime.catalogue.decisions import decide_cells, match_lines, note_unmatched, same_cell
 from runtime.catalogue.folders import list_folder
-from runtime.catalogue.names import plain
+from runtime.catalogue.names import name_resolver, plain
 from runtime.catalogue.product import text_id
 from runtime.catalogue.reading import Catalogue
 from runtime.catalogue.review_file import ReviewFile
@@ -26,9 +26,11 @@ def read_reviews(paths: Iterable[Path], encoding: str | None = None) -> list[Rev
     return lines
 
 
-def decided_attributes(lines: Iterable[ReviewLine]) -> list[str]:
-    """Their columns are attributes, however few cells they have."""
-    return list(dict.fromkeys(line.attribute for line in lines if line.correction or line.decision == "accept"))
+def decided_attributes(lines: Iterable[ReviewLine], known: Sequence[str] = ()) -> list[str]:
+    """Their columns are attributes, however few cells they have. A typed name gives way to the model's spelling."""
+    settling = [line for line in lines if line.correction or line.decision == "accept"]
+    resolve = name_resolver([*known, *(line.attribute for line in settling if line.text_id)], {})
+    return list(dict.fromkeys(resolve(line.attribute) for line in settling))
 
 
 def apply_review(catalogue: Catalogue, lines: Sequence[ReviewLine], only: Collection[str] | None = None) -> Catalogue:
@@ -36,15 +38,16 @@ def apply_review(catalogue: Catalogue, lines: Sequence[ReviewLine], only: Collec
     if catalogue.questions is not None:
         raise InputError("--review is for products. For questions, put the right answers in the data.")
     products, wanted = catalogue.products, set(map(plain, only or ()))
-    lines = [line for line in lines if not only or plain(line.attribute) in wanted]
+    resolve = name_resolver(dict.fromkeys(name for it in products for name in it.labels), catalogue.aliases)
+    lines = [line for line in lines if not only or {plain(line.attribute), plain(resolve(line.attribute))} & wanted]
     keys = [ProductKey(product.id, text_id(product.text)) for product in products]
     matched = match_lines(lines, keys)
-    decided = {key: decide_cells(own) for key, own in matched.items()}
+    decided = {key: decide_cells(own, resolve) for key, own in matched.items()}
     revised, guesses = [], set()
     for key, product in zip(keys, products, strict=True):
         labels, names = dict(product.labels), {fold_name(name): name for name in product.labels}
         for line in matched.get(key, ()):
-            name = names.get(folded := fold_name(line.attribute), "")
+            name = names.get(folded := fold_name(resolve(line.attribute)), "")
             is_settled = folded in decided[key] and decided[key][folded].settling
             if name in labels and not is_settled and same_cell(labels[name].values, [line.value]):
                 del labels[name]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from runtime.catalogue.decisions import ProductDecisions, decide_cells, match_lines
+from runtime.catalogue.decisions import ProductDecisions
 from runtime.catalogue.filling import Filling
 from runtime.catalogue.formats import writes_json_lines
 from runtime.catalogue.formats.table import Row
@@ -132,7 +132,7 @@ class Files:
     def _notice_edits(self) -> bool:
         def read(products: Collection[ProductKey]) -> dict[ProductKey, ProductDecisions]:
             lines = (line for line in self._review.lines(self._made()) if line.is_decided)
-            return {product: decide_cells(own) for product, own in match_lines(lines, products).items()}
+            return self._session.decision_reader.decide(lines, products)
 
         if (signature := self._review.signature()) == self._signature:
             return False

@@ -56,7 +56,7 @@ class Session:
         self.made: dict[str, ReviewLine] = {}
         """This session's decisions. A spreadsheet that saves an older copy of the file does not erase them."""
         self._decisions, self._min_confidence = loaded.requests.decisions, loaded.min_confidence
-        self.checked = loaded.requests.checked
+        self.checked, self.decision_reader = loaded.requests.checked, loaded.requests.decision_reader
         self._rows: defaultdict[ProductKey, list[int]] = defaultdict(list)
         for number, product in enumerate(self.cells.products):
             self._rows[product.request.product].append(number)

@@ -102,6 +102,10 @@ class Layout(ABC):
     def product(self, row: Row) -> Product:
         """The row as a labelled product. Rows must come in order."""
 
+    def attribute_aliases(self) -> dict[str, str]:
+        """The names by which a person may mean one of the file's columns, each with its attribute."""
+        return {column: column.removesuffix(" (extracted)") for column in self.table.columns}
+
     def result_name(self, asked: str) -> str:
         """The name under which the answer to an attribute or a question is written."""
         return asked

@@ -71,6 +71,9 @@ class GoogleFeed(Shop):
                 labels[attribute] = label_of(rules.values(as_text(cell))) if rules and label.has_value else label
         return Product(text, self.category(row), labels, self.product_id(row))
 
+    def attribute_aliases(self) -> dict[str, str]:
+        return {name: attribute for column, attribute in self._attributes.items() for name in (column, attribute)}
+
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         return [name for name in attributes if is_blank(self.cell(row, self.column_for(name) or ""))]
 

@@ -117,6 +117,10 @@ class Shopify(Shop):
             self._homes[key] = found or custom_field(attribute, {it.path for it in self._homes.values()})
         return self._homes[key]
 
+    def attribute_aliases(self) -> dict[str, str]:
+        short = {name: self._attributes[it.column] for it in self._fields[::-1] for name in [*it.short_names, it.path]}
+        return short | self._attributes | {name: name for name in self._attributes.values()}
+
     def category(self, row: Row) -> str | None:
         return None if (category := super().category(row)) == "Uncategorized" else category
 

@@ -4,10 +4,14 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.reading import read_catalogue
 from runtime.catalogue.review_file import Change, ReviewFile
+from runtime.catalogue.review_labels import apply_review, read_reviews
 from runtime.catalogue.spreadsheet_damage import is_fragile, undamaged
+from runtime.commands import extract
 from tests.reviews import SHOP, colors, decisions, edit, read_rows, write_csv
-from tests.shop_files import SHOPIFY
+from tests.shop_files import SHOPIFY, SHOPIFY_EXPORT
 
 DECIDED = {
     "001": {"decision": "Accept"},
@@ -180,3 +184,42 @@ def test_a_line_typed_by_hand_fills_a_shopify_product_by_its_handle(run):
     Path("review.csv").write_text("id,attribute,correction\nlamp,color,Jet\n")
     assert run(SHOPIFY) == 0
     assert "Jet" in read_rows("out.csv")[-1].values()
+
+
+@pytest.fixture
+def typed(model, tmp_path, monkeypatch):
+    """Fills every attribute, with these lines as the review file, and gives the output's rows."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(rows, *lines):
+        review = write_csv("review.csv", [["id", "attribute", "correction"], *lines])
+        assert extract.main([str(model), write_csv("in.csv", rows), "--out", "out.csv", "--review", review]) == 0
+        return read_rows("out.csv")
+
+    return run
+
+
+def learned(*attributes):
+    catalogue = read_catalogue("in.csv", ColumnChoice(attributes=attributes))
+    products = apply_review(catalogue, read_reviews([Path("review.csv")])).products
+    return {it.id: {name: label.values for name, label in it.labels.items()} for it in products}
+
+
+def test_a_correction_may_name_the_files_own_column(typed, capsys):
+    rows = [["sku", "title", "category", "Colour"], ["A", "Crocs Loafer, Navy", "Shoes", ""]]
+    (row,) = typed(rows, ["A", "Colour", "Pink"])
+    assert (row["Colour"], "Colour (extracted)" in row) == ("Pink", False)
+    assert learned("Color") == {"A": {"Color": ("Pink",)}}
+    row = typed(SHOPIFY_EXPORT, ["boot", "Google Shopping / Gender", "unisex"])[3]
+    assert row["Google Shopping / Gender"] == "unisex"
+    assert not any("custom.google" in column for column in row)
+    assert learned("Gender")["boot"]["Gender"] == ("unisex",)
+    assert "no attribute of the model" not in capsys.readouterr().err
+
+
+def test_an_unknown_attribute_in_the_review_is_told(typed, capsys):
+    typed(SHOP, ["001", "Materail", "Felt"])
+    assert (
+        "'Materail', which is no column and no attribute of the model. Did you mean 'Material'?"
+        in capsys.readouterr().err
+    )
