@@ -7,7 +7,7 @@ the file reads the journal too, and whoever rewrites the file takes the journal'
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -116,7 +116,7 @@ class ReviewFile:
         if not self.path.is_file() or self.path.stat().st_size <= _EMPTY_BYTES:
             yield None
             return
-        hints = Hints(lambda cells: HeaderMatch.SURE if is_review_header(cells) else HeaderMatch.NONE, self._encoding())
+        hints = Hints(_match_header, self._encoding())
         try:
             with open_table(self.path, hints) as table:
                 if not is_review_header(table.columns):
@@ -166,6 +166,21 @@ class ReviewFile:
             except (ValueError, TypeError):
                 continue  # A write that was cut short, and so never confirmed.
             yield from changes
+
+
+def is_review_file(path: Path) -> bool:
+    """Whether it is one, or is about to be: a crash may leave only the journal."""
+    if ReviewFile(path).journal.exists():
+        return True
+    # Latin-1 reads the header of a file that is in an unknown encoding.
+    for encoding in (None, "latin-1") if path.is_file() else ():
+        with suppress(DataError), open_table(path, Hints(_match_header, encoding)) as table:
+            return is_review_header(table.columns)
+    return False
+
+
+def _match_header(cells: Sequence[str]) -> HeaderMatch:
+    return HeaderMatch.SURE if is_review_header(cells) else HeaderMatch.NONE
 
 
 def file_signature(path: Path) -> tuple[int, int] | None:

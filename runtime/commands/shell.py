@@ -12,6 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.review_file import is_review_file
 from runtime.catalogue.values import read_values
 from runtime.commands.entry import INTERRUPTED, TERMINATED
 from runtime.errors import AveError, InputError
@@ -108,13 +109,15 @@ def load_engine(arguments: argparse.Namespace) -> Engine:
 
 
 def check_apart(*inputs: str | None, **outputs: Path | None) -> None:
-    """Refuse to write over an input, or two outputs to one file."""
+    """Refuse to write over an input or a review file, or two outputs to one file."""
     taken = [Path(name).resolve() for name in inputs if name]
     for option, path in outputs.items():
         if path is None:
             continue
         if path.resolve() in taken or (path.exists() and any(t.exists() and path.samefile(t) for t in taken)):
             raise InputError(f"--{option} {path} is a file that this run also reads or writes. Choose another.")
+        if option == "out" and is_review_file(path):
+            raise InputError(f"--out {path} is a review file, whose decisions would be lost. Give it after --review.")
         taken.append(path.resolve())
 
 

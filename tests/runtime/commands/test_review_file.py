@@ -10,6 +10,7 @@ from runtime.catalogue.review_file import Change, ReviewFile
 from runtime.catalogue.review_labels import apply_review, read_reviews
 from runtime.catalogue.spreadsheet_damage import is_fragile, undamaged
 from runtime.commands import extract
+from runtime.commands import review as review_command
 from tests.reviews import SHOP, colors, decisions, edit, read_rows, write_csv
 from tests.shop_files import SHOPIFY, SHOPIFY_EXPORT
 
@@ -223,3 +224,13 @@ def test_an_unknown_attribute_in_the_review_is_told(typed, capsys):
         "'Materail', which is no column and no attribute of the model. Did you mean 'Material'?"
         in capsys.readouterr().err
     )
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.xlsx", "r.jsonl", "excel.csv"])
+def test_no_command_writes_its_output_over_a_review_file(run, model, capsys, name):
+    run(review=name)
+    Path("excel.csv").write_bytes("id;attribute;correction\n001;Color;Blé\n".encode("cp1252"))
+    before = Path(name).read_bytes()
+    assert run(out=name) == review_command.main([str(model), "in.csv", "--out", name, "--review", "new.csv"]) == 1
+    assert capsys.readouterr().err.count("is a review file") == 2
+    assert Path(name).read_bytes() == before
