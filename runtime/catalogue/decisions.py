@@ -14,6 +14,7 @@ from runtime.catalogue.names import name_resolver
 from runtime.catalogue.product import text_id
 from runtime.catalogue.review_file import ReviewFile
 from runtime.catalogue.review_line import ProductKey, ReviewError, ReviewLine, key_of, split_values
+from runtime.catalogue.review_matching import match_lines, note_matching
 from runtime.errors import AveError
 from runtime.pipeline.jobs import Allowed, HeldBack, Job, Result
 from runtime.schema import fold_name
@@ -87,7 +88,7 @@ class DecisionReader:
         if not (lines := [line for line in review.lines() if line.is_decided]):
             return {}
         matched = self._match(lines, _product_keys(self._layout))
-        notify(f"{review.path} has {counted(len(lines), 'decision')}.{note_unmatched(lines, matched)}")
+        notify(f"{review.path} has {counted(len(lines), 'decision')}.{note_matching(lines, matched)}")
         if not self._layout.names_what_it_asks:
             known = [*self._attributes, *map(self._resolve, self._layout.attribute_aliases())]
             for name in sorted({self._resolve(line.attribute) for line in lines} - {*known}):
@@ -99,7 +100,7 @@ class DecisionReader:
         return {product: decide_cells(own, self._resolve) for product, own in self._match(lines, products).items()}
 
     def _match(self, lines: Iterable[ReviewLine], products: Iterable[ProductKey]) -> dict[ProductKey, list[ReviewLine]]:
-        return match_lines(lines, products)
+        return match_lines(list(lines), products, self._layout.other_ids(), self._resolve)
 
     @cached_property
     def _resolve(self) -> Callable[[str], str]:
@@ -110,29 +111,6 @@ class DecisionReader:
         aliases = {alias: names.find(it) for alias, it in self._layout.attribute_aliases().items() if alias.strip()}
         resolve = name_resolver(self._attributes, aliases)
         return cache(lambda name: resolve(names.find(name)))
-
-
-def note_unmatched(lines: Iterable[ReviewLine], matched: Mapping[ProductKey, list[ReviewLine]]) -> str:
-    found = {line.product for own in matched.values() for line in own}
-    others = [line for line in lines if line.is_decided and line.product not in found]
-    return f" {len(others):,} decisions are on products that are not here, such as {others[0].id}." if others else ""
-
-
-def match_lines(lines: Iterable[ReviewLine], products: Iterable[ProductKey]) -> dict[ProductKey, list[ReviewLine]]:
-    """Each product's lines. A line follows its id, and where several products share that, their text too."""
-    by_id = defaultdict(list)
-    for line in lines:
-        by_id[line.id].append(line)
-    texts: defaultdict[str, set[str]] = defaultdict(set)
-    for product in products if by_id else ():
-        if product.id in by_id:
-            texts[product.id].add(product.text_id)
-    matched = defaultdict(list)
-    for product_id, own in texts.items():
-        for line in by_id[product_id]:
-            for text in own if len(own) == 1 or not line.text_id else own & {line.text_id}:
-                matched[ProductKey(product_id, text)].append(line)
-    return dict(matched)
 
 
 def decide_cells(lines: Iterable[ReviewLine], resolve: Callable[[str], str]) -> dict[str, CellDecision]:

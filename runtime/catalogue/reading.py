@@ -1,7 +1,7 @@
 """A file of labelled products or questions, for training and evaluating."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
@@ -33,6 +33,8 @@ class Catalogue:
     """Whether one product is spread over several of `products`."""
     aliases: dict[str, str] = field(default_factory=dict, compare=False)
     """The other names that a review file may have for the attributes."""
+    other_ids: dict[str, str] = field(default_factory=dict, compare=False)
+    """And for the products."""
 
 
 class _Part(NamedTuple):
@@ -41,6 +43,7 @@ class _Part(NamedTuple):
     layout: Layout
     products: list[Product]
     questions: list[Question] | None = None
+    other_ids: Mapping[str, str] = {}
 
 
 def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
@@ -72,8 +75,11 @@ def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None 
     first = layouts[0]
     columns = TrainedColumns(tuple(first.text_columns), bool(choice.text), first.category_column or choice.category)
     row_per_cell = any(isinstance(layout, Long) for layout in layouts)
+    other_ids = {other: own for part in parts for other, own in part.other_ids.items()}
     aliases = {alias: it.names.find(name) for it in layouts for alias, name in it.attribute_aliases().items()}
-    return Catalogue(products, notes + _notes(left), columns=columns, row_per_cell=row_per_cell, aliases=aliases)
+    return Catalogue(
+        products, notes + _notes(left), columns=columns, row_per_cell=row_per_cell, aliases=aliases, other_ids=other_ids
+    )
 
 
 def _read_part(source: Data, choice: ColumnChoice) -> _Part:
@@ -81,7 +87,7 @@ def _read_part(source: Data, choice: ColumnChoice) -> _Part:
         layout = find_layout(table, choice)
         if isinstance(layout, Questions):
             return _Part(layout, [], _read_all(layout, layout.question))
-        return _Part(layout, _read_all(layout, layout.product))
+        return _Part(layout, _read_all(layout, layout.product), other_ids=layout.other_ids())
 
 
 def _of_questions(parts: Sequence[_Part], notes: list[str]) -> Catalogue:

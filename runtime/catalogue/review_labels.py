@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from runtime.catalogue.decisions import decide_cells, match_lines, note_unmatched, same_cell
+from runtime.catalogue.decisions import decide_cells, same_cell
 from runtime.catalogue.folders import list_folder
 from runtime.catalogue.names import name_resolver, plain
 from runtime.catalogue.product import text_id
 from runtime.catalogue.reading import Catalogue
 from runtime.catalogue.review_file import ReviewFile
 from runtime.catalogue.review_line import ProductKey, ReviewLine
+from runtime.catalogue.review_matching import match_lines, note_matching
 from runtime.errors import InputError
 from runtime.schema import fold_name
 
@@ -41,7 +42,7 @@ def apply_review(catalogue: Catalogue, lines: Sequence[ReviewLine], only: Collec
     resolve = name_resolver(dict.fromkeys(name for it in products for name in it.labels), catalogue.aliases)
     lines = [line for line in lines if not only or {plain(line.attribute), plain(resolve(line.attribute))} & wanted]
     keys = [ProductKey(product.id, text_id(product.text)) for product in products]
-    matched = match_lines(lines, keys)
+    matched = match_lines(lines, keys, catalogue.other_ids, resolve)
     decided = {key: decide_cells(own, resolve) for key, own in matched.items()}
     revised, guesses = [], set()
     for key, product in zip(keys, products, strict=True):
@@ -57,7 +58,7 @@ def apply_review(catalogue: Catalogue, lines: Sequence[ReviewLine], only: Collec
                 labels[names.get(folded, cell.attribute)] = cell.label
         revised.append(replace(product, labels=labels) if key in matched else product)
     settled = sum(bool(cell.settling) for cells in decided.values() for cell in cells.values())
-    notes = [f"The review file settles {settled:,} cells.{note_unmatched(lines, matched)}"]
+    notes = [f"The review file settles {settled:,} cells.{note_matching(lines, matched)}"]
     if guesses:
         notes.append(f"Left out: {len(guesses):,} cells that we filled earlier and nobody accepted.")
     return replace(catalogue, products=revised, notes=[*catalogue.notes, *notes])

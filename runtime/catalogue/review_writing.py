@@ -1,8 +1,10 @@
 """Rewriting the review file: a run's lines, joined with all that the file must not forget."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 
 from runtime.catalogue.formats import format_for
+from runtime.catalogue.formats.delimited import Delimited
 from runtime.catalogue.formats.table import Table
 from runtime.catalogue.results import ResultStore
 from runtime.catalogue.review_file import Change, ReviewFile, file_signature, sync
@@ -31,6 +33,10 @@ def write_review(
                 store.add_earlier_line(line)
         with review.table() as own:
             like = own or like
+        if format_for(review.path) is Delimited:
+            # Excel reads UTF-8 only after a byte order mark.
+            like = copy(like)
+            like.encoding = "utf-8-sig"
         try:
             with whole_file(review.path) as draft:
                 lines = (as_text_in(draft, line.to_cells()) for line in _joined(store))

@@ -98,6 +98,10 @@ class Layout(ABC):
         ids = (as_text(self.cell(row, column)).strip() for column in self.id_columns)
         return next(filter(None, ids), None) or text_id(self.text(row))
 
+    def other_ids(self) -> dict[str, str]:
+        """The second ids that a person may know products by, each with the `product_id`."""
+        return {}
+
     @abstractmethod
     def product(self, row: Row) -> Product:
         """The row as a labelled product. Rows must come in order."""

@@ -49,7 +49,13 @@ class WooCommerce(Shop):
         return (choice.category is None and self._header.categories) or super()._find_category_column(choice)
 
     def _find_id_columns(self) -> list[str]:
-        return self._header.id_columns
+        """The ID comes first, since a shop may change a SKU."""
+        return self._header.id_columns[::-1]
+
+    def other_ids(self) -> dict[str, str]:
+        rows = (row for row in self.table.rows() if not row.problem)
+        ids = ([as_text(self.cell(row, column)).strip() for column in self.id_columns] for row in rows)
+        return {own[1]: own[0] for own in ids if len(own) == 2 and all(own)}
 
     def text(self, row: Row) -> Text:
         """The exporter spells a line break as a backslash and "n". Two characters replace it, so offsets hold."""

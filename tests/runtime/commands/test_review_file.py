@@ -12,7 +12,7 @@ from runtime.catalogue.spreadsheet_damage import is_fragile, undamaged
 from runtime.commands import extract
 from runtime.commands import review as review_command
 from tests.reviews import SHOP, colors, decisions, edit, read_rows, write_csv
-from tests.shop_files import SHOPIFY, SHOPIFY_EXPORT
+from tests.shop_files import SHOPIFY, SHOPIFY_EXPORT, WOOCOMMERCE_EXPORT
 
 DECIDED = {
     "001": {"decision": "Accept"},
@@ -234,3 +234,35 @@ def test_no_command_writes_its_output_over_a_review_file(run, model, capsys, nam
     assert run(out=name) == review_command.main([str(model), "in.csv", "--out", name, "--review", "new.csv"]) == 1
     assert capsys.readouterr().err.count("is a review file") == 2
     assert Path(name).read_bytes() == before
+
+
+def test_a_review_csv_has_the_mark_that_excel_needs(run):
+    run()
+    assert Path("review.csv").read_bytes().startswith(b"\xef\xbb\xbfrow,")
+
+
+@pytest.mark.parametrize(
+    ("products", "expected"),
+    [
+        ([["Mar-10", "New Loafer, Navy"]], ["Ink"]),
+        ([["B", "Hollis Loafer, Navy"]], ["Ink"]),
+        ([["B", "Hollis Loafer, Navy"], ["C", "Hollis Loafer, Navy"]], ["Navy", "Navy"]),
+        ([["Mar-10", "Hollis Mule, Navy"], ["mar-10", "Hollis Boot, Navy"]], ["Navy", "Navy"]),
+    ],
+)
+def test_a_decision_whose_id_is_gone_goes_to_the_only_product_that_fits(run, products, expected):
+    run([["sku", "title"], ["MAR-10", "Hollis Loafer, Navy"]])
+    edit("review.csv", {"MAR-10": {"correction": "Ink"}})
+    for _ in range(2):
+        assert run([["sku", "title"], *products], "--min-confidence", "0") == 0
+        assert list(colors("out.csv").values()) == expected
+    assert decisions("review.csv") == {("MAR-10", "Navy"): "Ink"}
+
+
+def test_woocommerce_decisions_follow_the_id_and_may_name_the_sku(run, typed):
+    run(WOOCOMMERCE_EXPORT)
+    edit("review.csv", {"5": {"correction": "Jet"}})
+    run([*WOOCOMMERCE_EXPORT[:-1], ["5", "simple", "E", "New Sandal, Black", *WOOCOMMERCE_EXPORT[-1][4:]]])
+    assert "Jet" in read_rows("out.csv")[-1].values()
+    assert "Ink" in typed(WOOCOMMERCE_EXPORT, ["D", "Color", "Ink"])[-1].values()
+    assert learned("Color")["5"]["Color"] == ("Ink",)
