@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from runtime.catalogue.formats.table import as_text
 from runtime.catalogue.names import plain
-from runtime.catalogue.spreadsheet_damage import is_fragile, undamaged
+from runtime.catalogue.spreadsheet_damage import is_fragile, may_be_converted, undamaged
 from runtime.errors import AveError, DataError
 from runtime.schema import fold_name
 from runtime.text.document import Text, value_key
@@ -78,10 +78,23 @@ class ReviewLine(NamedTuple):
         """`cells` has our columns under their own names, and the user's under any others."""
         own = {name: as_text(cells.get(name)).strip() for name in REVIEW_COLUMNS}
         text_id, _, rest = own["fingerprint"].partition("?")
-        for name, original in parse_qsl(rest) if rest else ():
+        originals = dict(parse_qsl(rest)) if rest else {}
+        for name, original in originals.items():
             own[name] = undamaged(own.get(name, ""), original)
         if (decision := _DECISIONS.get(own["decision"].casefold())) is None:
             raise DataError(f"the decision is {own['decision']!r:.40}, and must be accept, reject or blank")
+        proposed = originals.get("value", own["value"] if text_id or own["status"] else "")
+        if not (decision or own["correction"]) and _visible(own["value"]) != _visible(proposed):
+            if not own["value"] or may_be_converted(own["value"], proposed):
+                raise DataError(
+                    f"its value was {proposed!r:.40} and is now {own['value']!r:.40}. Put the value back, or write "
+                    "the right one under correction (n/a for none)"
+                )
+            own["value"], own["correction"] = proposed, own["value"]
+        elif proposed and own["correction"]:
+            own["value"] = proposed
+        elif proposed and decision == "accept" and own["value"] and _visible(own["value"]) != _visible(proposed):
+            decision, own["value"], own["correction"] = "", proposed, own["value"]
         if (decision or own["correction"]) and not (own["id"] and own["attribute"]):
             raise DataError("it has a decision, and no id or no attribute")
         if decision and not (own["value"] or own["correction"]):
@@ -95,13 +108,13 @@ class ReviewLine(NamedTuple):
         )
 
     def to_cells(self) -> dict[str, Any]:
-        """The fingerprint also has a copy of each cell that a spreadsheet would change."""
+        """The fingerprint has a copy of the value, which shows an edit, and of what a spreadsheet would change."""
         cells = self._asdict()
-        copies = {name: cells[name] for name in _PROTECTED if is_fragile(cells[name])}
-        cells["fingerprint"] = f"{self.text_id}?{urlencode(copies)}" if copies else self.text_id
-        if not self.evidence.isascii():
+        if not (self.evidence.isascii() and self.value.isascii()):
             # Half of a character would make the file unreadable.
             cells |= {name: _SURROGATE.sub("\ufffd", it) for name, it in cells.items() if isinstance(it, str)}
+        copies = {name: it for name in _PROTECTED if (it := cells[name]) and (name == "value" or is_fragile(it))}
+        cells["fingerprint"] = f"{self.text_id}?{urlencode(copies)}" if copies else self.text_id
         return {name: cells[name] for name in REVIEW_COLUMNS} | (self.notes or {})
 
     @property
@@ -141,6 +154,11 @@ def is_review_header(columns: Collection[str]) -> bool:
     names = set(map(plain, columns))
     decides = {"id", "attribute"} <= names and not names.isdisjoint({"decision", "correction"})
     return decides or {"attribute", "value", "confidence", "status", "evidence"} <= names
+
+
+def _visible(cell: str) -> str:
+    """Without the spaces and control characters, which a format may change."""
+    return "".join(filter(str.isprintable, "".join(cell.split())))
 
 
 def _number(cell: str) -> float | None:

@@ -9,6 +9,7 @@ _THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?")
 _LIKE_A_DATE = re.compile(r"\d{1,4}([-/.]\d{1,4}){1,2}")
 _WITH_MONTH = re.compile(r"\d{1,2}[-. ]+[^\W\d]{3,4}\.?([- ]\d+)?|[^\W\d]{3,4}[-. ]+\d{2}")
 _FULL_DATE = re.compile(r"\d{1,4}([-/.]\d{1,4}){2}")
+_CONVERTED = re.compile(r"[\d\W]+([AP]M|E[+-]\d+)?|#[A-Z/0]+[!?]")
 
 
 def is_fragile(cell: str) -> bool:
@@ -17,7 +18,15 @@ def is_fragile(cell: str) -> bool:
 
 def undamaged(cell: str, original: str) -> str:
     """The original, if the cell is what a spreadsheet makes of it. Any other change is the user's."""
+    if cell.casefold() == original.casefold() and (cell in ("TRUE", "FALSE") or _WITH_MONTH.fullmatch(cell)):
+        return original
     return original if _is_same_number(cell, original) or _is_same_date(cell, original) else cell
+
+
+def may_be_converted(cell: str, original: str) -> bool:
+    """Whether a spreadsheet may have read text as a date, a time or a number, in a way that cannot be checked."""
+    is_text = not _NUMERIC.fullmatch(original) and any(map(str.isdigit, original))
+    return is_text and bool(_WITH_MONTH.fullmatch(cell) or _CONVERTED.fullmatch(cell))
 
 
 def _is_same_number(cell: str, original: str) -> bool:

@@ -4,10 +4,12 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from runtime import DataError
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.reading import read_catalogue
 from runtime.catalogue.review_file import Change, ReviewFile
 from runtime.catalogue.review_labels import apply_review, read_reviews
+from runtime.catalogue.review_line import ReviewLine
 from runtime.catalogue.spreadsheet_damage import is_fragile, undamaged
 from runtime.commands import extract
 from runtime.commands import review as review_command
@@ -266,3 +268,28 @@ def test_woocommerce_decisions_follow_the_id_and_may_name_the_sku(run, typed):
     assert "Jet" in read_rows("out.csv")[-1].values()
     assert "Ink" in typed(WOOCOMMERCE_EXPORT, ["D", "Color", "Ink"])[-1].values()
     assert learned("Color")["5"]["Color"] == ("Ink",)
+
+
+def test_an_edited_value_is_a_correction(run):
+    run()
+    edit("review.csv", {"004": {"value": "Jet"}, "005": {"value": "Moss", "decision": "accept"}})
+    for _ in range(2):
+        assert run() == 0
+        assert (colors("out.csv")["004"], colors("out.csv")["005"]) == ("Jet", "Moss")
+        assert decisions("review.csv") == {("004", "Black"): "Jet", ("005", "Olive"): "Moss"}
+
+
+def test_a_cleared_value_stops_the_run(run, capsys):
+    run()
+    edit("review.csv", {"004": {"value": ""}})
+    assert run() == 1
+    assert "its value was 'Black' and is now ''" in capsys.readouterr().err
+
+
+def test_what_a_spreadsheet_makes_of_a_value_is_no_correction():
+    def read(value, shown):
+        return ReviewLine.from_cells(ReviewLine("A", "text-1", "Size", value).to_cells() | {"value": shown})
+
+    assert not any(read(*pair).is_decided for pair in [("true", "TRUE"), ("MAR-10", "Mar-10"), ("1/2", "02-Jan")])
+    with pytest.raises(DataError, match="Put the value back"):
+        read("16:9", "16:09")
