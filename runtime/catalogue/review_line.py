@@ -84,17 +84,14 @@ class ReviewLine(NamedTuple):
         if (decision := _DECISIONS.get(own["decision"].casefold())) is None:
             raise DataError(f"the decision is {own['decision']!r:.40}, and must be accept, reject or blank")
         proposed = originals.get("value", own["value"] if text_id or own["status"] else "")
-        if not (decision or own["correction"]) and _visible(own["value"]) != _visible(proposed):
-            if not own["value"] or may_be_converted(own["value"], proposed):
+        if _visible(own["value"]) != _visible(proposed) and decision != "reject" and (proposed or not decision):
+            if not own["correction"] and (not own["value"] or may_be_converted(own["value"], proposed)):
                 raise DataError(
                     f"its value was {proposed!r:.40} and is now {own['value']!r:.40}. Put the value back, or write "
                     "the right one under correction (n/a for none)"
                 )
-            own["value"], own["correction"] = proposed, own["value"]
-        elif proposed and own["correction"]:
-            own["value"] = proposed
-        elif proposed and decision == "accept" and own["value"] and _visible(own["value"]) != _visible(proposed):
-            decision, own["value"], own["correction"] = "", proposed, own["value"]
+            if proposed or not own["correction"]:
+                decision, own["value"], own["correction"] = "", proposed, own["correction"] or own["value"]
         if (decision or own["correction"]) and not (own["id"] and own["attribute"]):
             raise DataError("it has a decision, and no id or no attribute")
         if decision and not (own["value"] or own["correction"]):

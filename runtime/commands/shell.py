@@ -116,8 +116,8 @@ def check_apart(*inputs: str | None, **outputs: Path | None) -> None:
             continue
         if path.resolve() in taken or (path.exists() and any(t.exists() and path.samefile(t) for t in taken)):
             raise InputError(f"--{option} {path} is a file that this run also reads or writes. Choose another.")
-        if option == "out" and is_review_file(path):
-            raise InputError(f"--out {path} is a review file, whose decisions would be lost. Give it after --review.")
+        if option != "review" and is_review_file(path):
+            raise InputError(f"--{option} {path} is a review file, whose decisions would be lost. Choose another.")
         taken.append(path.resolve())
 
 
