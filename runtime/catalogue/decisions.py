@@ -11,9 +11,10 @@ from typing import Self, TypeAlias
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.layouts.base import NO_VALUE
 from runtime.catalogue.names import name_resolver
+from runtime.catalogue.nulls import is_null_marker
 from runtime.catalogue.product import text_id
 from runtime.catalogue.review_file import ReviewFile
-from runtime.catalogue.review_line import ProductKey, ReviewError, ReviewLine, key_of, split_values
+from runtime.catalogue.review_line import SEPARATOR, ProductKey, ReviewError, ReviewLine, key_of, split_values
 from runtime.catalogue.review_matching import match_lines, note_matching
 from runtime.errors import AveError
 from runtime.pipeline.jobs import Allowed, HeldBack, Job, Result
@@ -192,7 +193,11 @@ def same_cell(one: Iterable[str], other: Iterable[str]) -> bool:
 
 
 def _settled_values(line: ReviewLine) -> tuple[str, ...]:
-    return () if line.correction.casefold() in NO_VALUE else split_values(line.correction or line.value)
+    if not line.correction:
+        return split_values(line.value)
+    # A person may leave out the separator's space, and has many words for no value.
+    typed = split_values(line.correction.replace(";", SEPARATOR))
+    return tuple(it for it in typed if it.casefold() not in NO_VALUE and not is_null_marker(it))
 
 
 def _in_words(line: ReviewLine) -> str:

@@ -114,7 +114,8 @@ function report(outcome, done) {
 
 async function decide(action, item, correction = "") {
   const outcome = await call("decide", { action, cells: [[item.number, item.stamp, item.value]], correction });
-  const corrected = correction === "n/a" ? `${item.attribute} stays blank.` : `Corrected to ${correction}.`;
+  const settled = outcome.items[0]?.value;
+  const corrected = settled ? `Corrected to ${settled}.` : `${item.attribute} stays blank.`;
   report(outcome, { accept: `Accepted ${item.value}.`, reject: `Rejected ${item.value}.`, reopen: "Reopened.", correct: corrected }[action]);
 }
 

@@ -6,6 +6,7 @@ import pytest
 
 from runtime import DataError
 from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.decisions import CellDecision
 from runtime.catalogue.reading import read_catalogue
 from runtime.catalogue.review_file import Change, ReviewFile
 from runtime.catalogue.review_labels import apply_review, read_reviews
@@ -293,3 +294,15 @@ def test_what_a_spreadsheet_makes_of_a_value_is_no_correction():
     assert not any(read(*pair).is_decided for pair in [("true", "TRUE"), ("MAR-10", "Mar-10"), ("1/2", "02-Jan")])
     with pytest.raises(DataError, match="Put the value back"):
         read("16:9", "16:09")
+
+
+@pytest.mark.parametrize(
+    ("correction", "values"),
+    [
+        ("Black;White", ("Black", "White")),
+        ("None", ("None",)),
+        *((it, ()) for it in ("NULL", "NaN", "N/A", "(null)", ";")),
+    ],
+)
+def test_a_correction_is_read_as_a_person_means_it(correction, values):
+    assert CellDecision.of([ReviewLine("A", "", "Color", correction=correction)]).values == values
