@@ -11,7 +11,9 @@ from runtime.catalogue.formats.table import Row
 from runtime.catalogue.requests import Request, Requests
 from runtime.pipeline.jobs import Job, Result
 from runtime.schema import fold_name
+from runtime.tabulating import counted
 
+_MAX_CUTS = 20
 Runner: TypeAlias = Callable[[Iterator[Job]], Iterator[Result]]
 """Gives the result of each job, in order: an engine here, or a cluster."""
 
@@ -31,9 +33,13 @@ class Counts:
     """Of the written values, those that were accepted or corrected."""
     contradicted: int = 0
     """The cells that are filled already, and that the review file rejects or corrects."""
+    cuts: list[str] = field(default_factory=list)
+    """A note on each settled cell that gets only a part of its values."""
 
     def warnings(self) -> list[str]:
-        lines = []
+        lines = self.cuts[:_MAX_CUTS]
+        if more := len(self.cuts) - len(lines):
+            lines.append(f"The same goes for {counted(more, 'more cell')}.")
         if self.contradicted:
             lines.append(
                 f"{self.contradicted:,} cells are filled already, against the review. Change those in the shop."
@@ -73,5 +79,6 @@ class Filling:
     def _count_decisions(self, request: Request, result: Result) -> None:
         written = (request.decided.get(fold_name(request.job.names[name])) for name, it in result.values.items() if it)
         self.counts.reviewed += sum(bool(cell and cell.settling) for cell in written)
+        self.counts.cuts += self._requests.cuts(request, result)
         filled = ((request.decided.get(fold_name(name)), label) for name, label in request.filled.items())
         self.counts.contradicted += sum(contradicts(cell, label) for cell, label in filled if cell)

@@ -1,6 +1,6 @@
 """What to ask the model of each row."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from runtime.catalogue.layouts import Layout
 from runtime.catalogue.product import text_id
 from runtime.catalogue.refusals import apply_refusals, without_guesses
 from runtime.catalogue.review_file import ReviewFile
-from runtime.catalogue.review_line import ProductKey
+from runtime.catalogue.review_line import SEPARATOR, ProductKey
 from runtime.errors import AveError, DataError, InputError
 from runtime.pipeline.jobs import CELL_CONFIDENCE, Constraints, Job, Result, answer_task
 from runtime.schema import Schema, fold_name
@@ -101,6 +101,15 @@ class Requests:
         if also_asked := self.also_asked(request):
             result = without_guesses(result, request.job, also_asked)
         return apply_refusals(result, self._layout, request.row)
+
+    def cuts(self, request: Request, result: Result) -> Iterator[str]:
+        """Tells of each settled cell that gets only a part of its values. `result` has been checked."""
+        for name, value in result.values.items() if self._policy.fills_cells else ():
+            if value and (cell := request.decided.get(fold_name(request.job.names[name]))) and cell.settling:
+                kept = self._layout.cut(name, value.values)
+                if kept or len(value.values) < len(cell.values):
+                    kept, whole = kept or SEPARATOR.join(value.values), SEPARATOR.join(cell.values)
+                    yield f"{name} of {request.product.id} gets only {kept!r} of {whole!r}: the importer takes no more."
 
     def also_asked(self, request: Request) -> list[str]:
         """The attributes that are asked only on the layout's word, since the row's category lacks them."""

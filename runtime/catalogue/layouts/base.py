@@ -153,6 +153,10 @@ class Layout(ABC):
         column = self.column_for(attribute)
         return None if column is None else self.table.refusal(column, value)
 
+    def cut(self, attribute: str, values: Sequence[str]) -> str | None:
+        """What `place` writes of these values, if the attribute's cell cannot take them all."""
+        return None
+
     def column_for(self, attribute: str) -> str | None:
         """The column that gets the attribute's values, if that is the same in every row."""
         return None

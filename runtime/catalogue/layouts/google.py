@@ -94,6 +94,9 @@ class GoogleFeed(Shop):
         rules = _rules(self.column_for(attribute) or "")
         return (rules and rules.refusal(value)) or formula_refusal(value) or super().refusal(row, attribute, value)
 
+    def cut(self, attribute: str, values: Sequence[str]) -> str | None:
+        return rules.cut(values) if (rules := _rules(self.column_for(attribute) or "")) else None
+
     def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         cells = {}
         for attribute, value in values.items():

@@ -40,6 +40,9 @@ class GoogleAttribute:
             parts.pop()
         return "/".join(parts)
 
+    def cut(self, values: Sequence[str]) -> str | None:
+        return None if (cell := self.cell(values)) == "/".join(self._parts(values)) else cell
+
     def values(self, cell: str) -> list[str]:
         """The size "S/M" is one value, and the color "Red/White" is two."""
         return [cell] if self.name == "size" else self._parts([cell])

@@ -132,6 +132,9 @@ class Magento(Shop):
             return "Magento would read its backslash as an escape"
         return formula_refusal(value) if self._code(attribute) in self._unpacked else None
 
+    def cut(self, attribute: str, values: Sequence[str]) -> str | None:
+        return values[0] if len(values) > 1 and self._code(attribute) not in self._multiselects else None
+
     def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         cells, pairs = {}, {}
         for attribute, value in values.items():

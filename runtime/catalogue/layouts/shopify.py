@@ -172,6 +172,9 @@ class Shopify(Shop):
     def refusal(self, row: Row, attribute: str, value: str) -> str | None:
         return self._home(attribute).refusal(value) or formula_refusal(value) or super().refusal(row, attribute, value)
 
+    def cut(self, attribute: str, values: Sequence[str]) -> str | None:
+        return self._home(attribute).cut(values)
+
     def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         found = [(self._home(name), value) for name, value in values.items() if value]
         return self._note_added({home.column: home.cell(*value) for home, value in found if not home.never})

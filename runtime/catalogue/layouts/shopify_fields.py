@@ -113,6 +113,11 @@ class Field:
             return f"the metafield holds {'whole ' * (self._number is _INTEGER)}numbers"
         return f"longer than {_MAX_CHARACTERS} characters" if len(value) > _MAX_CHARACTERS else None
 
+    def cut(self, values: Sequence[str]) -> str | None:
+        if self.google:
+            return self.google.cut(values)
+        return values[0] if len(values) > 1 and self.cell(values, "; ") == self.cell(values[:1], "; ") else None
+
     def cell(self, values: Sequence[str], separator: str) -> str:
         if self.google:
             return self.google.cell(values)

@@ -15,7 +15,7 @@ from runtime.catalogue.spreadsheet_damage import is_fragile, undamaged
 from runtime.commands import extract
 from runtime.commands import review as review_command
 from tests.reviews import SHOP, colors, decisions, edit, read_rows, write_csv
-from tests.shop_files import SHOPIFY, SHOPIFY_EXPORT, WOOCOMMERCE_EXPORT
+from tests.shop_files import GOOGLE_FEED, MAGENTO_EXPORT, SHOPIFY, SHOPIFY_EXPORT, WOOCOMMERCE_EXPORT
 
 DECIDED = {
     "001": {"decision": "Accept"},
@@ -306,3 +306,19 @@ def test_what_a_spreadsheet_makes_of_a_value_is_no_correction():
 )
 def test_a_correction_is_read_as_a_person_means_it(correction, values):
     assert CellDecision.of([ReviewLine("A", "", "Color", correction=correction)]).values == values
+
+
+@pytest.mark.parametrize(
+    ("rows", "line", "kept"),
+    [
+        (MAGENTO_EXPORT, ["B", "Color", "Black; White"], "Black"),
+        (GOOGLE_FEED, ["B", "Color", "Black; White; Red; Tan"], "Black/White/Red"),
+        (GOOGLE_FEED, ["B", "Color", "Black; multicolor"], "Black"),
+        (GOOGLE_FEED, ["B", "Color", "Black; White"], None),
+        (SHOPIFY_EXPORT, ["loafer", "Type", "Loafers; Shoes"], "Loafers"),
+    ],
+)
+def test_a_correction_that_is_cut_is_told(typed, capsys, rows, line, kept):
+    typed(rows, line)
+    errors = capsys.readouterr().err
+    assert f"of {line[0]} gets only {kept!r} of {line[2]!r}" in errors if kept else "gets only" not in errors
