@@ -8,7 +8,7 @@ The rows that continue a product, with variants and images, are never written to
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from runtime.catalogue.columns import ColumnChoice, named
@@ -19,6 +19,7 @@ from runtime.catalogue.layouts.shopify_fields import Field, custom_field, find_f
 from runtime.catalogue.names import name_key, plain
 from runtime.catalogue.product import Product
 from runtime.pipeline.jobs import Allowed
+from runtime.tabulating import counted
 from runtime.values.labels import Label
 
 _OWN_COLUMN = re.compile(
@@ -37,8 +38,6 @@ class _Option:
     name: str
     value: str
     link: str
-    columns: list[str] = field(default_factory=list)
-    """Those of the three that the export has."""
 
 
 class Shopify(Shop):
@@ -56,6 +55,8 @@ class Shopify(Shop):
         self._title, self._handle = named(table.columns, {"title"})[0], self.id_columns[0]
         self._options = [self._option(number) for number in (1, 2, 3)]
         self._first = Row(0, {})
+        self._omitted: dict[str, list[str]] = {}
+        """The handles that `changed_only` left out, each with its linked attributes."""
         used = {*self.text_columns, self.category_column}
         self._fields = find_fields([column for column in table.columns if column not in used])
         self._survey()
@@ -82,8 +83,7 @@ class Shopify(Shop):
 
     def _option(self, number: int) -> _Option:
         found = [named(self.table.columns, {f"option{number} {part}"})[:1] for part in ("name", "value", "linked to")]
-        name, value, link = ("".join(columns) for columns in found)
-        return _Option(name, value, link, [column for columns in found for column in columns])
+        return _Option(*("".join(columns) for columns in found))
 
     def _survey(self) -> None:
         """An export has no types or definitions, so each field's are told from its cells."""
@@ -180,13 +180,20 @@ class Shopify(Shop):
         return self._note_added({home.column: home.cell(*value) for home, value in found if not home.never})
 
     def import_notes(self) -> list[str]:
-        if not (new := [it for it in self._homes.values() if it.column in self._added]):
-            return []
-        return [
-            "Before importing, create these definitions in Settings > Metafields and metaobjects > Products, "
-            "each of the type Single line text:",
-            *(f"  {it.name}: {it.path}" for it in new),
-        ]
+        notes = []
+        if self._omitted:
+            linked = ", ".join(sorted({name for names in self._omitted.values() for name in names}))
+            notes.append(
+                f"Left out of the file: {counted(len(self._omitted), 'filled product')}, such as "
+                f"{next(iter(self._omitted))}, with an option linked to {linked}. Importing such a product with that "
+                f"column could reset its variants. Write a second file for them, with --attributes that lack {linked}."
+            )
+        if new := [it for it in self._homes.values() if it.column in self._added]:
+            notes.append(
+                "Before importing, create these definitions in Settings > Metafields and metaobjects > Products, "
+                "each of the type Single line text:"
+            )
+        return [*notes, *(f"  {it.name}: {it.path}" for it in new)]
 
     def _import_columns(self, changed: Collection[str]) -> Collection[str]:
         # Without Status and Published, the importer would put drafts on sale.
@@ -195,20 +202,16 @@ class Shopify(Shop):
         return [self._title, *needed, *([self._taxonomy] if has_category else [])]
 
     def changed_only(self, changes: Changes) -> tuple[list[str], Iterator[Mapping[str, Any]]]:
-        """A metafield that is linked to an option can go only with that option, and so with all the variants."""
-        columns, rows = super().changed_only(changes)
-        paths = {it.path for it in self._fields if it.column in columns}
-        if not any(changes(row.number) and paths & self._links(row) for row in self.table.rows()):
-            return columns, rows
-        wanted = {*columns, *(column for option in self._options for column in option.columns)}
-        return [it for it in [*self.table.columns, *self._added] if it in wanted], self._with_variants(changes)
+        """Shopify takes a linked metafield's column only with the option columns, which rewrite the variants.
 
-    def _with_variants(self, changes: Changes) -> Iterator[Mapping[str, Any]]:
-        handles = {row.cells.get(self._handle) for row in self.table.rows() if changes(row.number)}
+        So a product that is linked to one of the file's columns is left out.
+        """
+        columns, rows = super().changed_only(changes)
+        paths = {it.path: it.column for it in self._fields if it.column in columns}
         for row in self.table.rows():
-            is_variant = any(not is_blank(row.cells.get(option.value)) for option in self._options)
-            if (new := changes(row.number)) or (is_variant and row.cells.get(self._handle) in handles):
-                yield self._import_cells(row, new)
+            if changes(row.number) and (links := paths.keys() & self._links(row)):
+                self._omitted[as_text(row.cells.get(self._handle))] = [self._attributes[paths[it]] for it in links]
+        return columns, (row for row in rows if as_text(row.get(self._handle)) not in self._omitted)
 
     def _first_row(self, row: Row) -> Row:
         handle = row.cells.get(self._handle)

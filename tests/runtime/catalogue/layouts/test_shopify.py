@@ -91,13 +91,16 @@ def test_packaging_and_other_own_columns_are_left_alone(offer, learned):
     assert offer(rows, {"Packed product weight": "3"}).column("Packed product weight") == ["2", ""]
 
 
-def test_a_linked_metafield_is_not_written_and_goes_only_with_its_variants(offer, learned):
+def test_a_linked_metafield_is_not_written_and_changed_only_never_has_variants(offer, learned):
     rows = [list(row) for row in SHOPIFY_EXPORT]
     rows[2][5:8] = "Shade", "navy", "product.metafields.shopify.color-pattern"
     assert "Shade" not in learned(rows, "Shade")[1]
     done = offer(rows, {"Color": "navy", "Material": "Wool"}, changed_only=True)
-    assert (done.column("Handle"), done.column(COLOR)) == (["loafer", "loafer", "boot"], ["", "", "navy"])
-    assert "Variant Price" not in done.rows[0]
+    assert (done.column("Handle"), done.column(COLOR)) == (["boot"], ["navy"])
+    assert not any(column.startswith(("Option", "Variant")) for column in done.rows[0])
+    assert importers.shopify(rows, done.rows)["boot"][MATERIAL] == "Wool"
+    assert "1 filled product, such as loafer, with an option linked to Color" in done.notes
+    done = offer(rows, {"Material": "Wool"}, changed_only=True)
     assert importers.shopify(rows, done.rows)["loafer"][MATERIAL] == "Wool"
 
 
