@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 
 from runtime.catalogue.layouts.base import label_of, read_label
 from runtime.catalogue.layouts.google_attributes import GOOGLE_ATTRIBUTES, GoogleAttribute
-from runtime.catalogue.names import as_code, plain
+from runtime.catalogue.names import as_code, name_key, plain
 from runtime.pipeline.jobs import Allowed
 from runtime.text.document import Text, value_key
 from runtime.values.labels import Label
@@ -50,6 +50,7 @@ class Field:
     never: str | None = None
     """Why it is neither learned nor written."""
     allowed: Allowed | None = None
+    other_names: Sequence[str] = ()
     categories: set[str] = field(default_factory=set)
     """The product categories in which some product has a value."""
     _values: Counter[str] = field(default_factory=Counter)
@@ -64,7 +65,7 @@ class Field:
     @property
     def short_names(self) -> list[str]:
         """A standard metafield's key is in English, whatever the language of its name."""
-        return [self.name, self.path.partition(".")[2]] if self.path else [self.name]
+        return [self.name, self.path.partition(".")[2]] if self.path else [self.name, *self.other_names]
 
     def see(self, cell: str, category: str) -> None:
         """Take note of a filled cell."""
@@ -130,7 +131,9 @@ class Field:
 
 def find_fields(columns: Sequence[str]) -> list[Field]:
     """Where several could hold an attribute, the first should: the shop's own come before Shopify's and Google's."""
-    fields = filter(None, map(_field, columns))
+    fields = list(filter(None, map(_field, columns)))
+    if not any(name_key(name) == "brand" for it in fields for name in it.short_names):
+        fields = [replace(it, other_names=["Brand"]) if it.name == "Vendor" and not it.path else it for it in fields]
     return sorted(fields, key=lambda it: (it.is_google_column, it.is_category))
 
 

@@ -144,3 +144,10 @@ def test_a_changed_product_needs_a_handle(offer):
     rows[1][0] = ""
     with pytest.raises(DataError, match="Row 2 has no Handle"):
         offer(rows, {"Material": "Felt"}, changed_only=True)
+
+
+def test_a_brand_goes_to_a_blank_vendor_unless_it_has_a_metafield(offer):
+    done = offer(SHOPIFY_EXPORT, {"Brand": "Crocs"})
+    assert (done.rows[0], done.column("Vendor")) == (SHOPIFY_EXPORT[0], ["Vesna", "Crocs", "", "Hollis", "Pellam"])
+    rows = [["Handle", "Title", "Vendor", "Brand (product.metafields.custom.brand)"], ["a", "Hat", "", ""]]
+    assert offer(rows, {"Brand": "Crocs"}).rows[1] == ["a", "Hat", "", "Crocs"]
