@@ -41,11 +41,10 @@ class Counts:
         if more := len(self.cuts) - len(lines):
             lines.append(f"The same goes for {counted(more, 'more cell')}.")
         if self.contradicted:
-            lines.append(
-                f"{self.contradicted:,} cells are filled already, against the review. Change those in the shop."
-            )
+            cells = counted(self.contradicted, "cell is", "cells are")
+            lines.append(f"{cells} filled already, against the review. Only the shop can change a filled cell.")
         if self.bad_rows:
-            lines.append(f"{self.bad_rows:,} bad rows were kept as they were.")
+            lines.append(counted(self.bad_rows, "bad row was kept as it was.", "bad rows were kept as they were."))
         return lines
 
 

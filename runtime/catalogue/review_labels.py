@@ -14,6 +14,7 @@ from runtime.catalogue.review_line import ProductKey, ReviewLine
 from runtime.catalogue.review_matching import match_lines, note_matching
 from runtime.errors import InputError
 from runtime.schema import fold_name
+from runtime.tabulating import counted
 
 
 def read_reviews(paths: Iterable[Path], encoding: str | None = None) -> list[ReviewLine]:
@@ -58,7 +59,7 @@ def apply_review(catalogue: Catalogue, lines: Sequence[ReviewLine], only: Collec
                 labels[names.get(folded, cell.attribute)] = cell.label
         revised.append(replace(product, labels=labels) if key in matched else product)
     settled = sum(bool(cell.settling) for cells in decided.values() for cell in cells.values())
-    notes = [f"The review file settles {settled:,} cells.{note_matching(lines, matched)}"]
+    notes = [f"The review file settles {counted(settled, 'cell')}.{note_matching(lines, matched)}"]
     if guesses:
-        notes.append(f"Left out: {len(guesses):,} cells that we filled earlier and nobody accepted.")
+        notes.append(f"Left out: {counted(len(guesses), 'cell')} that we filled earlier and nobody accepted.")
     return replace(catalogue, products=revised, notes=[*catalogue.notes, *notes])

@@ -28,7 +28,7 @@ from runtime.errors import DataError, InputError
 from runtime.model.assets import Assets
 from runtime.model.folder import Folder
 from runtime.pipeline.jobs import Job, Result, Task
-from runtime.tabulating import Rows, format_table
+from runtime.tabulating import Rows, counted, format_table
 
 BAD_ROWS = 3
 """The exit status of a run that finished, but had to keep some rows as they were."""
@@ -210,7 +210,10 @@ def _extract_file(
             write_review(review, store, table)
             review.drop_journal(review.journal_size())
     stdout.flush()
-    say("\n".join([*layout.names.notes(), _summary(filling.counts, as_table, by_attribute=not of_folder)]))
+    summary = _summary(filling.counts, as_table, by_attribute=not of_folder, has_review=review is not None)
+    say("\n".join([*layout.names.notes(), summary]))
+    if arguments.changed_only and not filling.counts.written.total():
+        say(f"Nothing was filled, so {file.out} has no products. There is nothing to import.")
     for name, share in assets.unpredictable.items():
         if filling.counts.asked[name] and not filling.counts.written[name]:
             say(f"{name} stays blank: the text does not tell it. Few guesses were sure, and {share:.0%} right.")
@@ -219,7 +222,7 @@ def _extract_file(
     return filling.counts
 
 
-def _summary(counts: Counts, as_table: bool, by_attribute: bool) -> str:
+def _summary(counts: Counts, as_table: bool, *, by_attribute: bool, has_review: bool) -> str:
     asked, done = ("blank", "filled") if as_table else ("asked", "found")
     rows: Rows = [
         [name, count, counts.written[name], counts.inferred[name], counts.held_back[name]]
@@ -230,11 +233,15 @@ def _summary(counts: Counts, as_table: bool, by_attribute: bool) -> str:
         if rows and by_attribute
         else []
     )
-    lines.append(f"{counts.rows:,} rows: {counts.written.total():,} of {counts.asked.total():,} {asked} cells {done}.")
+    cells = counted(counts.asked.total(), f"{asked} cell")
+    lines.append(f"{counted(counts.rows, 'row')}: {counts.written.total():,} of {cells} {done}.")
     if counts.reviewed:
-        lines.append(f"{counts.reviewed:,} of those were accepted or corrected in the review.")
+        lines.append(
+            f"{counted(counts.reviewed, 'of those was', 'of those were')} accepted or corrected in the review."
+        )
     for marker, count in counts.replaced_nulls.items():
         lines.append(f"{count:,} of those held {marker!r}, which was read as a blank.")
     if counts.held_back:
-        lines.append(f"{counts.held_back.total():,} answers were held back. The --review file says why.")
+        why = "The --review file says why." if has_review else "Add --review review.csv to see why."
+        lines.append(f"{counted(counts.held_back.total(), 'answer was', 'answers were')} held back. {why}")
     return "\n".join([*lines, *counts.warnings()])

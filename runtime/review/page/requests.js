@@ -44,6 +44,7 @@ function inTurn(work, failed = "", alert = $("problem")) {
       if (failures === inTurn.failures) alert.textContent = "";
     } catch (error) {
       inTurn.failures += 1;
+      if (failed) $("status").textContent = "";
       alert.textContent = error.message && `${failed} ${error.message}`.trim();
     }
     waiting -= 1;

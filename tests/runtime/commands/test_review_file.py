@@ -80,7 +80,7 @@ def test_a_filled_cell_stays_against_a_decision_and_the_command_says_so(run, cap
     edit("review.csv", DECIDED)
     run([SHOP[0], [*SHOP[4][:-1], "Black"]])
     assert colors("out.csv") == {"004": "Black"}
-    assert "1 cells are filled already, against the review" in capsys.readouterr().err
+    assert "1 cell is filled already, against the review" in capsys.readouterr().err
 
 
 def test_products_that_share_an_id_have_decisions_of_their_own(run):
@@ -322,3 +322,10 @@ def test_a_correction_that_is_cut_is_told(typed, capsys, rows, line, kept):
     typed(rows, line)
     errors = capsys.readouterr().err
     assert f"of {line[0]} gets only {kept!r} of {line[2]!r}" in errors if kept else "gets only" not in errors
+
+
+def test_the_summary_counts_one_thing_as_one_and_says_when_there_is_nothing_to_import(fill, capsys):
+    assert fill(write_csv("in.csv", SHOP[:2]), "out.csv", "Color", "--min-confidence", "1", "--changed-only") == 0
+    errors = capsys.readouterr().err
+    assert "1 row: 0 of 1 blank cell filled.\n1 answer was held back. Add --review review.csv to see why." in errors
+    assert "There is nothing to import." in errors

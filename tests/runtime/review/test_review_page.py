@@ -123,6 +123,7 @@ def test_two_tabs_failed_requests_and_a_server_that_has_gone(model, tmp_path, op
         page.route("**/decide", lambda route: route.abort(), times=1)
         row(page, "002").get_by_role("button", name="Reject").click()
         expect(page.locator("#problem")).to_contain_text("Not saved. There is no answer")
+        expect(page.locator("#status")).to_be_empty()
         expect(row(page, "002")).to_contain_text("will be written")
         row(page, "002").get_by_role("button", name="Reject").click()
         expect(row(page, "002")).to_contain_text("rejected: Navy")
