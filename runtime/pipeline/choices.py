@@ -51,7 +51,7 @@ class Choices(NamedTuple):
         """For each attribute, how like the text the nearest product is that has it filled."""
         nearest = np.zeros(len(self.attributes))
         nearest[self.candidates[:, 0]] = self.features.take(NEAREST_COLUMNS, 1).sum(1)
-        return nearest.tolist()  # type: ignore[no-any-return]
+        return nearest.tolist()
 
 
 def find_choices(

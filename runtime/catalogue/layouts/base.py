@@ -98,9 +98,17 @@ class Layout(ABC):
         ids = (as_text(self.cell(row, column)).strip() for column in self.id_columns)
         return next(filter(None, ids), None) or text_id(self.text(row))
 
+    def other_ids(self) -> dict[str, str]:
+        """The second ids that a person may know products by, each with the `product_id`."""
+        return {}
+
     @abstractmethod
     def product(self, row: Row) -> Product:
         """The row as a labelled product. Rows must come in order."""
+
+    def attribute_aliases(self) -> dict[str, str]:
+        """The names by which a person may mean one of the file's columns, each with its attribute."""
+        return {column: column.removesuffix(" (extracted)") for column in self.table.columns}
 
     def result_name(self, asked: str) -> str:
         """The name under which the answer to an attribute or a question is written."""
@@ -144,6 +152,10 @@ class Layout(ABC):
         """Why the attribute's cell cannot take a value, by a rule that no list of values can state."""
         column = self.column_for(attribute)
         return None if column is None else self.table.refusal(column, value)
+
+    def cut(self, attribute: str, values: Sequence[str]) -> str | None:
+        """What `place` writes of these values, if the attribute's cell cannot take them all."""
+        return None
 
     def column_for(self, attribute: str) -> str | None:
         """The column that gets the attribute's values, if that is the same in every row."""

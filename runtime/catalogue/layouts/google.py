@@ -71,6 +71,9 @@ class GoogleFeed(Shop):
                 labels[attribute] = label_of(rules.values(as_text(cell))) if rules and label.has_value else label
         return Product(text, self.category(row), labels, self.product_id(row))
 
+    def attribute_aliases(self) -> dict[str, str]:
+        return {name: attribute for column, attribute in self._attributes.items() for name in (column, attribute)}
+
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
         return [name for name in attributes if is_blank(self.cell(row, self.column_for(name) or ""))]
 
@@ -90,6 +93,9 @@ class GoogleFeed(Shop):
     def refusal(self, row: Row, attribute: str, value: str) -> str | None:
         rules = _rules(self.column_for(attribute) or "")
         return (rules and rules.refusal(value)) or formula_refusal(value) or super().refusal(row, attribute, value)
+
+    def cut(self, attribute: str, values: Sequence[str]) -> str | None:
+        return rules.cut(values) if (rules := _rules(self.column_for(attribute) or "")) else None
 
     def place(self, row: Row, values: Mapping[str, Filled | None]) -> dict[str, str]:
         cells = {}

@@ -4,10 +4,18 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from runtime import DataError
+from runtime.catalogue.columns import ColumnChoice
+from runtime.catalogue.decisions import CellDecision
+from runtime.catalogue.reading import read_catalogue
 from runtime.catalogue.review_file import Change, ReviewFile
+from runtime.catalogue.review_labels import apply_review, read_reviews
+from runtime.catalogue.review_line import ReviewLine
 from runtime.catalogue.spreadsheet_damage import is_fragile, undamaged
+from runtime.commands import extract
+from runtime.commands import review as review_command
 from tests.reviews import SHOP, colors, decisions, edit, read_rows, write_csv
-from tests.shop_files import SHOPIFY
+from tests.shop_files import GOOGLE_FEED, MAGENTO_EXPORT, SHOPIFY, SHOPIFY_EXPORT, WOOCOMMERCE_EXPORT
 
 DECIDED = {
     "001": {"decision": "Accept"},
@@ -73,7 +81,7 @@ def test_a_filled_cell_stays_against_a_decision_and_the_command_says_so(run, cap
     edit("review.csv", DECIDED)
     run([SHOP[0], [*SHOP[4][:-1], "Black"]])
     assert colors("out.csv") == {"004": "Black"}
-    assert "1 cells are filled already, against the review" in capsys.readouterr().err
+    assert "1 cell is filled already, against the review" in capsys.readouterr().err
 
 
 def test_products_that_share_an_id_have_decisions_of_their_own(run):
@@ -181,3 +189,144 @@ def test_a_line_typed_by_hand_fills_a_shopify_product_by_its_handle(run):
     Path("review.csv").write_text("id,attribute,correction\nlamp,color,Jet\n")
     assert run(SHOPIFY) == 0
     assert "Jet" in read_rows("out.csv")[-1].values()
+
+
+@pytest.fixture
+def typed(model, tmp_path, monkeypatch):
+    """Fills every attribute, with these lines as the review file, and gives the output's rows."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(rows, *lines):
+        review = write_csv("review.csv", [["id", "attribute", "correction"], *lines])
+        assert extract.main([str(model), write_csv("in.csv", rows), "--out", "out.csv", "--review", review]) == 0
+        return read_rows("out.csv")
+
+    return run
+
+
+def learned(*attributes):
+    catalogue = read_catalogue("in.csv", ColumnChoice(attributes=attributes))
+    products = apply_review(catalogue, read_reviews([Path("review.csv")])).products
+    return {it.id: {name: label.values for name, label in it.labels.items()} for it in products}
+
+
+def test_a_correction_may_name_the_files_own_column(typed, capsys):
+    rows = [["sku", "title", "category", "Colour"], ["A", "Crocs Loafer, Navy", "Shoes", ""]]
+    (row,) = typed(rows, ["A", "Colour", "Pink"])
+    assert (row["Colour"], "Colour (extracted)" in row) == ("Pink", False)
+    assert learned("Color") == {"A": {"Color": ("Pink",)}}
+    row = typed(SHOPIFY_EXPORT, ["boot", "Google Shopping / Gender", "unisex"])[3]
+    assert row["Google Shopping / Gender"] == "unisex"
+    assert not any("custom.google" in column for column in row)
+    assert learned("Gender")["boot"]["Gender"] == ("unisex",)
+    assert "no attribute of the model" not in capsys.readouterr().err
+
+
+def test_an_unknown_attribute_in_the_review_is_told(typed, capsys):
+    typed(SHOP, ["001", "Materail", "Felt"])
+    assert (
+        "'Materail', which is no column and no attribute of the model. Did you mean 'Material'?"
+        in capsys.readouterr().err
+    )
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.xlsx", "r.jsonl", "excel.csv"])
+def test_no_command_writes_its_output_over_a_review_file(run, model, capsys, name):
+    run(review=name)
+    Path("excel.csv").write_bytes("id;attribute;correction\n001;Color;Blé\n".encode("cp1252"))
+    before = Path(name).read_bytes()
+    assert run(out=name) == review_command.main([str(model), "in.csv", "--out", name, "--review", "new.csv"]) == 1
+    assert capsys.readouterr().err.count("is a review file") == 2
+    assert Path(name).read_bytes() == before
+
+
+def test_a_review_csv_has_the_mark_that_excel_needs(run):
+    run()
+    assert Path("review.csv").read_bytes().startswith(b"\xef\xbb\xbfrow,")
+
+
+@pytest.mark.parametrize(
+    ("products", "expected"),
+    [
+        ([["Mar-10", "New Loafer, Navy"]], ["Ink"]),
+        ([["B", "Hollis Loafer, Navy"]], ["Ink"]),
+        ([["B", "Hollis Loafer, Navy"], ["C", "Hollis Loafer, Navy"]], ["Navy", "Navy"]),
+        ([["Mar-10", "Hollis Mule, Navy"], ["mar-10", "Hollis Boot, Navy"]], ["Navy", "Navy"]),
+    ],
+)
+def test_a_decision_whose_id_is_gone_goes_to_the_only_product_that_fits(run, products, expected):
+    run([["sku", "title"], ["MAR-10", "Hollis Loafer, Navy"]])
+    edit("review.csv", {"MAR-10": {"correction": "Ink"}})
+    for _ in range(2):
+        assert run([["sku", "title"], *products], "--min-confidence", "0") == 0
+        assert list(colors("out.csv").values()) == expected
+    assert decisions("review.csv") == {("MAR-10", "Navy"): "Ink"}
+
+
+def test_woocommerce_decisions_follow_the_id_and_may_name_the_sku(run, typed):
+    run(WOOCOMMERCE_EXPORT)
+    edit("review.csv", {"5": {"correction": "Jet"}})
+    run([*WOOCOMMERCE_EXPORT[:-1], ["5", "simple", "E", "New Sandal, Black", *WOOCOMMERCE_EXPORT[-1][4:]]])
+    assert "Jet" in read_rows("out.csv")[-1].values()
+    assert "Ink" in typed(WOOCOMMERCE_EXPORT, ["D", "Color", "Ink"])[-1].values()
+    assert learned("Color")["5"]["Color"] == ("Ink",)
+
+
+def test_an_edited_value_is_a_correction(run):
+    run()
+    edit("review.csv", {"004": {"value": "Jet"}, "005": {"value": "Moss", "decision": "accept"}})
+    for _ in range(2):
+        assert run() == 0
+        assert (colors("out.csv")["004"], colors("out.csv")["005"]) == ("Jet", "Moss")
+        assert decisions("review.csv") == {("004", "Black"): "Jet", ("005", "Olive"): "Moss"}
+
+
+def test_a_cleared_value_stops_the_run(run, capsys):
+    run()
+    edit("review.csv", {"004": {"value": ""}})
+    assert run() == 1
+    assert "its value was 'Black' and is now ''" in capsys.readouterr().err
+
+
+def test_what_a_spreadsheet_makes_of_a_value_is_no_correction():
+    def read(value, shown):
+        return ReviewLine.from_cells(ReviewLine("A", "text-1", "Size", value).to_cells() | {"value": shown})
+
+    assert not any(read(*pair).is_decided for pair in [("true", "TRUE"), ("MAR-10", "Mar-10"), ("1/2", "02-Jan")])
+    with pytest.raises(DataError, match="Put the value back"):
+        read("16:9", "16:09")
+
+
+@pytest.mark.parametrize(
+    ("correction", "values"),
+    [
+        ("Black;White", ("Black", "White")),
+        ("None", ("None",)),
+        *((it, ()) for it in ("NULL", "NaN", "N/A", "(null)", ";")),
+    ],
+)
+def test_a_correction_is_read_as_a_person_means_it(correction, values):
+    assert CellDecision.of([ReviewLine("A", "", "Color", correction=correction)]).values == values
+
+
+@pytest.mark.parametrize(
+    ("rows", "line", "kept"),
+    [
+        (MAGENTO_EXPORT, ["B", "Color", "Black; White"], "Black"),
+        (GOOGLE_FEED, ["B", "Color", "Black; White; Red; Tan"], "Black/White/Red"),
+        (GOOGLE_FEED, ["B", "Color", "Black; multicolor"], "Black"),
+        (GOOGLE_FEED, ["B", "Color", "Black; White"], None),
+        (SHOPIFY_EXPORT, ["loafer", "Type", "Loafers; Shoes"], "Loafers"),
+    ],
+)
+def test_a_correction_that_is_cut_is_told(typed, capsys, rows, line, kept):
+    typed(rows, line)
+    errors = capsys.readouterr().err
+    assert f"of {line[0]} gets only {kept!r} of {line[2]!r}" in errors if kept else "gets only" not in errors
+
+
+def test_the_summary_counts_one_thing_as_one_and_says_when_there_is_nothing_to_import(fill, capsys):
+    assert fill(write_csv("in.csv", SHOP[:2]), "out.csv", "Color", "--min-confidence", "1", "--changed-only") == 0
+    errors = capsys.readouterr().err
+    assert "1 row: 0 of 1 blank cell filled.\n1 answer was held back. Add --review review.csv to see why." in errors
+    assert "There is nothing to import." in errors
