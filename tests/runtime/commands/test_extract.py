@@ -211,7 +211,7 @@ def test_the_review_has_every_answer_with_the_least_sure_first(run):
     options = ["--attributes", "Brand,Color", "--known-only", "--review", "review.csv"]
     assert run(write("in.csv", as_csv(rows)), "--out", "out.csv", *options) == 0
     assert [row[1:] for row in from_csv(Path("out.csv"))[1:]] == [["", "Navy"], ["Hollis", "Black"]]
-    header, *review = from_csv(Path("review.csv"))
+    header, *review = from_csv(Path("review.csv"), "utf-8-sig")
     assert header[:7] == ["row", "attribute", "value", "confidence", "source", "status", "evidence"]
     assert [float(line[3]) for line in review] == sorted(float(line[3]) for line in review)
     assert sorted(line[:3] + line[4:7] for line in review) == [
