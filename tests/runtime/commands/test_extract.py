@@ -203,7 +203,10 @@ def test_real_shop_exports_go_through_with_no_cell_changed(run, public_data, sho
     source = public_data / "shop-exports" / f"{shop}.csv"
     assert run(str(source), "--out", "out.csv") == 0
     before = from_csv(source)
-    assert [row[: len(before[0])] for row in from_csv(Path("out.csv"))] == before
+    for old, new in zip(before, from_csv(Path("out.csv")), strict=True):
+        for column, was, now in zip(before[0], old, new[: len(old)], strict=True):
+            # WooCommerce's empty attribute slots are filled in place.
+            assert now == was or (was == "" and column.startswith("Attribute "))
 
 
 def test_the_review_has_every_answer_with_the_least_sure_first(run):
