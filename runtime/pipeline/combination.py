@@ -74,13 +74,16 @@ def merge_options(
     """Put each span in the column's form, and join it to the candidate that has that value."""
     by_value = {option.value: option for option in ranked}
     for read in reads:
-        same = [it for it in ranked if (own := it.mention) and own.start == read.start and own.end == read.end]
-        if len(same) == 1 and column.convention.prefers_known and same[0].read is None:
-            same[0].read = read
-            continue
         key = document.key(read.start, read.end)
         stats = knowledge.tables.values.get(key, {}).get(attribute)
         is_listed = bool(stats and stats.listed)
+        same = [it for it in ranked if (own := it.mention) and own.start == read.start and own.end == read.end]
+        if len(same) == 1 and same[0].read is None:
+            # The user's alias overrules the column's own spelling.
+            is_alias = stats and is_listed and value_key(stats.spelling) != key
+            if is_alias or column.convention.prefers_known:
+                same[0].read, same[0].value = read, stats.spelling if stats and is_alias else same[0].value
+                continue
         if stats and is_listed:
             value, reliability = stats.spelling, 1.0
         else:

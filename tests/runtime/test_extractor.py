@@ -25,7 +25,7 @@ def test_it_shows_only_the_names_that_the_reference_documents(extractor):
     shown = {name for name in dir(extractor) if not name.startswith("_")}
     extracting = {"extract", "extract_all", "extract_many", "extract_all_many", "extract_each"}
     answering = {"answer", "answer_many", "answer_top", "answer_top_many"}
-    filling = {"fill", "fill_many"}
+    filling = {"fill", "fill_many", "fill_table"}
     assert shown == {"load", "with_values", "attributes", "categories", "device", *extracting, *answering, *filling}
     reference = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
     assert [name for name in shown if not re.search(rf"[`.]{name}\b", reference)] == []
@@ -46,6 +46,7 @@ def test_it_is_accurate_on_sample_products_that_it_was_not_trained_on(extractor)
 
 def test_a_category_gives_its_attributes(extractor):
     expected = {"Brand": "Hollis", "Gender": "Women's", "Material": "Leather", "Color": "Navy", "Size": "8"}
+    expected["Occasion"] = None
     assert values(extractor.extract(TITLE, category="SHOES")) == expected
     assert set(extractor.categories["Shoes"]) == set(expected)
 
@@ -83,7 +84,7 @@ def test_a_span_is_always_a_slice_of_the_callers_string(extractor, before, after
 
 def test_it_says_no_value_though_trained_on_values_and_blanks_alone(extractor):
     result = extractor.extract("Hollis Classic Loafer", category="Shoes")
-    assert values(result) == {"Brand": "Hollis", "Gender": None, "Material": None, "Color": None, "Size": None}
+    assert values(result) == {"Brand": "Hollis"} | dict.fromkeys(["Gender", "Material", "Color", "Size", "Occasion"])
 
 
 def test_the_blanks_it_was_trained_on_are_not_learned_as_absent(extractor):
@@ -95,8 +96,8 @@ def test_the_blanks_it_was_trained_on_are_not_learned_as_absent(extractor):
 
 def test_min_confidence_drops_the_less_sure(extractor):
     spans = extractor.extract(TITLE, category="Shoes")
-    highest = max(span.confidence for span in spans.values())
-    kept = {name: span if span.confidence == highest else None for name, span in spans.items()}
+    highest = max(span.confidence for span in spans.values() if span)
+    kept = {name: span if span and span.confidence == highest else None for name, span in spans.items()}
     assert extractor.extract(TITLE, category="Shoes", min_confidence=highest) == kept
 
 

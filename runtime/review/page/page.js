@@ -143,9 +143,9 @@ function act(action, row) {
 
 function decideGroup(action) {
   if ($("accept-group").hidden) return;
-  const { filter, version, group: { attribute, value } } = view;
+  const shown = view, { filter, group: { attribute, value } } = shown;
   inTurn(async () => {
-    const outcome = await call("decide-group", { action, filter, version });
+    const outcome = await call("decide-group", { action, filter, version: shown.version });
     report(outcome, `${action === "accept" ? "Accepted" : "Rejected"} ${attribute}: ${value} for ${counted(outcome.changed, "product")}.`);
     await update(200);
     if (listing.total) say(`${$("status").textContent} ${number(listing.total)} are left: they are new in the group, or the file cannot take them.`);
@@ -160,7 +160,8 @@ function undo() {
     const outcome = await call("undo", { step: steps.at(-1) });
     steps.pop();
     report(outcome, `Undid the decision on ${counted(outcome.changed, "cell")}.`);
-    await update();
+    await update(view.group ? 200 : 0);
+    if (view.group) view.version = listing.version;
     rows.get(outcome.items[0]?.number)?.focus();
   }, "Not undone.");
 }

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from runtime import DataError, Span, Value
+from runtime import DataError
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.names import AttributeNames
 from runtime.catalogue.product import Product
@@ -155,11 +155,11 @@ def test_a_list_of_strings_is_paragraphs(read):
 
 
 def test_a_full_disk_under_the_results_is_an_os_error():
-    span, limits = Span("x" * 5000, 0, 5000, None, "x", 0.5), resource.getrlimit(resource.RLIMIT_FSIZE)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     with pytest.raises(OSError, match="TMPDIR"), ResultStore() as store:
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
         try:
             for number in range(2000):
-                store.add_answer(number, span.text, "Color", Value.copied(span), "written")
+                store.set_cells(number, {"Color": "x" * 5000})
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)

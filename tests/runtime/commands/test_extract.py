@@ -89,7 +89,7 @@ def test_any_cell_survives_a_copy(tmp_path, cells):
 def test_a_row_gets_only_its_categorys_attributes(run, capsys):
     assert run(write("in.csv", as_csv(ROWS)), "--out", "out.csv") == 0
     header, *rows = from_csv(Path("out.csv"))
-    assert set(header[5:]) == {"Brand", "Gender", "Material", "Size", "Flavor"}
+    assert set(header[5:]) == {"Brand", "Gender", "Material", "Size", "Occasion", "Flavor"}
     assert {name: cell for name, cell in zip(header[3:], rows[2][3:], strict=True) if cell} == {
         "Weight": "250g",
         "Brand": "Pellam",

@@ -81,7 +81,10 @@ def test_a_failed_write_leaves_the_old_folder(folder, monkeypatch):
 
 def test_a_folder_is_replaced_whole(folder):
     rewrite(folder, folder)
-    assert {path.name for path in folder.iterdir()} == {"manifest.json", "tokenizer.json", "knowledge.json", "graph"}
+    assert {path.name for path in folder.iterdir()} == {
+        *("manifest.json", "tokenizer.json", "knowledge.json", "graph"),
+        *("fill.json", "fill.npz", "trained-texts.bin"),
+    }
 
 
 def test_other_peoples_files_are_never_replaced(folder, tmp_path):
