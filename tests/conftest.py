@@ -84,7 +84,7 @@ def tiny_run(tmp_path_factory, tiny_encoder, labelled_file):
 def demo(tmp_path_factory):
     """The folder that ave-demo leaves, with what it printed in `output.txt`. It trains the real MiniLM."""
     folder = tmp_path_factory.mktemp("demo")
-    with contextlib.redirect_stdout(io.StringIO()) as output:
+    with one_thread(), contextlib.redirect_stdout(io.StringIO()) as output:
         assert demo_command.main(["--out", str(folder)]) == 0
     (folder / "output.txt").write_text(output.getvalue(), encoding="utf-8")
     return folder

@@ -142,9 +142,11 @@ function act(action, row) {
 }
 
 function decideGroup(action) {
-  if ($("accept-group").hidden) return;
+  if (!view.group) return;
   const shown = view, { filter, group: { attribute, value } } = shown;
   inTurn(async () => {
+    // The key may come while an undo is still bringing the group back.
+    if ($("accept-group").hidden) return;
     const outcome = await call("decide-group", { action, filter, version: shown.version });
     report(outcome, `${action === "accept" ? "Accepted" : "Rejected"} ${attribute}: ${value} for ${counted(outcome.changed, "product")}.`);
     await update(200);
