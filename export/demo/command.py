@@ -32,7 +32,8 @@ def _demo(arguments: argparse.Namespace) -> None:
     _write_catalogue(products, catalogue)
     dataset = build_dataset(products)
     print(f"The sample catalogue is synthetic: its brands and products are invented.\n{summarise(dataset)}")
-    train_with_progress(dataset, make_recipe(encoder=arguments.encoder, epochs=12), checkpoint)
+    # The sample writes its numbers in few ways, so more of them are rewritten than a real catalogue needs.
+    train_with_progress(dataset, make_recipe(encoder=arguments.encoder, epochs=12, renumber_rate=0.25), checkpoint)
     export_with_report(checkpoint, model, {})
 
     print("\nTitles that it has not seen:")

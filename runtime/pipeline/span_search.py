@@ -13,9 +13,12 @@ from runtime._words import EDGES, END, START, Edge
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
 from runtime.model.readers.base import ReaderOutput
-from runtime.pipeline.confidence import SpanFeatures, span_features
+from runtime.pipeline.confidence import SpanFeatures, span_confidence, span_features
 from runtime.text.document import Document, value_key
 from runtime.text.span_edges import is_tidy, names_another_product, negated_phrase, stated_value, trim
+
+# Among many windows, one may pass the no-answer rule only because its "no answer" logit is as low as all the others.
+_MIN_LONG_TEXT_CONFIDENCE = 0.02
 
 
 class Candidate(NamedTuple):
@@ -36,7 +39,7 @@ def find_candidates(
     outputs: Iterable[ReaderOutput], decoding: Decoding, assets: Assets, top_k: int = 1
 ) -> dict[tuple[int, str], list[Candidate]]:
     """The candidates of each (input, attribute) that has any, best first: up to `top_k` from each window."""
-    candidates = defaultdict(list)
+    candidates, may_decline = defaultdict(list), decoding.abstains and not decoding.plain_rule
     for logits, windows, sources, cells, *_ in outputs:
         edges = np.full((len(windows), logits.shape[1]), Edge.WALL, dtype=np.uint8)
         for row, window in enumerate(windows):
@@ -61,6 +64,8 @@ def find_candidates(
             start, end = window.table.item(first - 1, START), window.table.item(last - 1, END)
             candidate = Candidate(score, window.document, start, end, features, window.is_fallback, row != previous)
             previous = row
+            if window.count > 1 and may_decline and span_confidence(features, decoding) < _MIN_LONG_TEXT_CONFIDENCE:
+                continue
             if tidy := apply_edge_rules(candidate, cells[row][1], assets):
                 candidates[cells[row]].append(tidy)
     for cell in candidates.values():
