@@ -26,6 +26,7 @@ _MAX_READS = 4
 _MIN_READ_CONFIDENCE = 0.02
 # A guess loses confidence below this share of the attribute's `min_similarity`.
 _FAR_SHARE = 0.7
+_MAX_CONFIDENCE = 0.999
 _REVIEWED_CONFIDENCE = 0.99
 _MIN_FURTHER_CONFIDENCE = 0.6
 
@@ -156,7 +157,7 @@ class Filler:
         return values
 
     def _value(self, options: list[Option], attribute: str, takes_several: bool, document: Document) -> Value:
-        best, confidence, evidence = options[0], round(options[0].confidence, 4), None
+        best, confidence, evidence = options[0], round(min(options[0].confidence, _MAX_CONFIDENCE), 4), None
         source: Source = "inferred"
         mention = best.mention
         # The mention has the value's own edges, which the span may overrun.

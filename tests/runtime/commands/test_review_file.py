@@ -41,7 +41,7 @@ def statuses():
 def test_decisions_are_obeyed_in_an_export_of_another_order_with_edited_titles(run):
     assert run() == 0
     edit("review.csv", DECIDED)
-    assert run([SHOP[0], *([row[0], f"New: {row[1]}", *row[2:]] for row in SHOP[:0:-1])]) == 0
+    assert run([SHOP[0], *([row[0], f"{row[1]}, New Season", *row[2:]] for row in SHOP[:0:-1])]) == 0
     assert [colors("out.csv")[sku] for sku in ("001", "002", "004", "005", "006")] == ["Navy", "", "Jet", "", "Olive"]
     assert decisions("review.csv") == KEPT
     assert statuses()["002", "Navy"] == "written earlier; rejected"
