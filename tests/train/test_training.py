@@ -169,7 +169,7 @@ def test_held_out_values_wait_outside_the_knowledge_until_export(recipe, tmp_pat
     train(dataset, replace(recipe, epochs=1), tmp_path / "out", lambda report: None)
     checkpoint = Checkpoint.load(tmp_path / "out")
     known = {stats.spelling for stats in checkpoint.network.assets.knowledge.most_frequent("Model", 99)}
-    assert len(known) == 36
+    assert len(known) == 40 - len(dataset.dev) < 40
     assert known | set(checkpoint.held_out.values["Model"]) == set(map(str, range(40)))
 
 
