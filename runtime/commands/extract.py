@@ -216,7 +216,7 @@ def _extract_file(
         say(f"Nothing was filled, so {file.out} has no products. There is nothing to import.")
     for name, share in assets.unpredictable.items():
         if filling.counts.asked[name] and not filling.counts.written[name]:
-            say(f"{name} stays blank: the text does not tell it. Few guesses were sure, and {share:.0%} right.")
+            say(f"{name} stays blank: the text does not tell it for sure. Guesses in training: {share:.0%} right.")
     if as_table and (notes := layout.import_notes()):
         say("\n".join(notes))
     return filling.counts

@@ -34,8 +34,8 @@ def their_logits(folder):
 
 def untrained_network(source):
     """The network that a training run would start from."""
-    network, *_ = _for_questions(QuestionSet([], [], 0, 0), make_recipe(questions=True, encoder=str(source)))
-    return network.eval()
+    checkpoint, _ = _for_questions(QuestionSet([], [], 0, 0), make_recipe(questions=True, encoder=str(source)))
+    return checkpoint.network.eval()
 
 
 def assert_same(assets, sessions, expected):

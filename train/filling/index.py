@@ -64,7 +64,11 @@ def build_index(
     holders: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for number, row in enumerate(rows):
         for name, label in row.labels.items():
-            holders[name] += [(number, columns[name].ids[key]) for key in map(key_of, label.values) if key]
+            holders[name] += (
+                [(number, columns[name].ids[key]) for key in map(key_of, label.values) if key]
+                if name in columns
+                else []
+            )
     for name, column in columns.items():
         own = [cell_hash(name, value) for number, _ in holders[name] for value in rows[number].labels[name].values]
         usable, classes = ~np.isin(vocabulary.hashes, own), range(offset, offset + len(column.values))
