@@ -2,15 +2,26 @@
 
 import contextlib
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable
 from importlib import import_module
 
 INTERRUPTED, TERMINATED = 130, 143
 
 
+def _interrupt_again(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python ignores a Ctrl-C that arrives while a finaliser runs."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(unraisable)
+
+
 def _command(module: str) -> Callable[[], None]:
     def start() -> None:
+        sys.unraisablehook = _interrupt_again
         try:
             status = import_module(module).main()
         except KeyboardInterrupt:

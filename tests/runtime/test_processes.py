@@ -94,3 +94,19 @@ def test_ctrl_c_stops_a_command_without_a_traceback_or_a_draft(name, wait, demo,
     assert "Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode == 130
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
+
+
+def test_ctrl_c_during_a_finaliser_still_stops_the_command(tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import time\n"
+        "class Garbage:\n"
+        "    def __del__(self):\n"
+        "        raise KeyboardInterrupt\n"
+        "def main():\n"
+        "    Garbage()\n"
+        "    time.sleep(20)\n"
+    )
+    code = "from runtime.commands.entry import _command; _command('slow')()"
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, preexec_fn=listen)
+    assert (done.returncode, done.stderr) == (130, b"")
