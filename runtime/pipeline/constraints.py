@@ -26,11 +26,15 @@ def constrain_spans(spans: dict[str, list[Span]], job: Job, assets: Assets, cate
     if job.constraints == _NONE:
         return Result(spans, {}, [], category)
     firsts = {name: Value.copied(own[0]) if own else None for name, own in spans.items()}
-    kept = {
+    kept = permitted_spans(spans, job, assets)
+    return constrain_values(firsts, job, None, assets)._replace(spans=kept, category=category)
+
+
+def permitted_spans(spans: dict[str, list[Span]], job: Job, assets: Assets) -> dict[str, list[Span]]:
+    return {
         name: [span for span in own if not _refusal(name, Value.copied(span), job, assets)]
         for name, own in spans.items()
     }
-    return constrain_values(firsts, job, None, assets)._replace(spans=kept, category=category)
 
 
 def constrain_values(values: dict[str, Value | None], job: Job, document: Document | None, assets: Assets) -> Result:

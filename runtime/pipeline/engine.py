@@ -18,7 +18,7 @@ from runtime.model.readers.base import ReaderInput, ReaderOutput
 from runtime.model.sessions import Sessions, open_sessions
 from runtime.model.sessions.base import OutOfMemory
 from runtime.pipeline.combination import Read
-from runtime.pipeline.constraints import constrain_spans, constrain_values
+from runtime.pipeline.constraints import constrain_spans, constrain_values, permitted_spans
 from runtime.pipeline.context import MIN_CHANCE
 from runtime.pipeline.filling import Filler, FillInput, to_reads, with_means
 from runtime.pipeline.jobs import Job, Result, Task
@@ -183,7 +183,7 @@ class Engine:
                 for name, attribute in job.names.items()
             }
             result = constrain_values(values, job, product.document, self.assets)
-            spans = constrain_spans(spans, job, self.assets).spans if batch.task.with_spans else {}
+            spans = permitted_spans(spans, job, self.assets) if batch.task.with_spans else {}
             results.append(Result(spans, result.values, result.held_back, batch.contexts[index].category))
         return results
 

@@ -13,7 +13,7 @@ from runtime.schema import Schema
 from runtime.values.features import Vector, Vocabulary
 from train.filling.classifier import fit_classifier, stack, to_sparse
 from train.filling.index import Row
-from train.filling.logistic import fit_logistic
+from train.filling.logistic import fit_logistic, sigmoids
 from train.recipe import FillRecipe
 
 _MAX_ATTRIBUTES = 300
@@ -57,6 +57,6 @@ def fit_context(
         if slope > recipe.min_fill_slope:
             first = len(categories) + 2 * len(usually_filled)
             parts.append(fit_classifier(examples, range(first, first + 2), usable, never, recipe))
-            usual = np.median(0.5 + 0.5 * np.tanh((slope * margins[filled == 1] + offset) / 2))
+            usual = np.median(sigmoids(slope * margins[filled == 1] + offset))
             usually_filled[name] = (float(slope), float(offset), float(usual))
     return to_sparse(parts, height, len(categories) + 2 * len(usually_filled)), list(categories), usually_filled

@@ -71,7 +71,7 @@ def fit_fill_model(engine: Engine, catalogue: Catalogue, has_reader: bool, recip
         for it, own_logits in zip(held_out, logits, strict=True)
         if catalogue.rows[it.number].is_dev and not it.with_cells
     ]
-    combination = _fit_combination(engine, dev, catalogue.rows, columns, recipe)
+    combination = _fit_combination(engine, dev, catalogue.rows, recipe)
     index, vectors = build(own)
     context, categories, usually_filled = fit_context(
         [rows[at] for at in own], vectors, index.vocabulary, engine.assets.schema, recipe
@@ -194,7 +194,6 @@ def _fit_combination(
     engine: Engine,
     dev: Sequence[tuple[HeldOutRow, NDArray[np.float64]]],
     labelled: Sequence[LabelledRow],
-    columns: dict[str, Column],
     recipe: FillRecipe,
 ) -> list[float]:
     features, right, assets = [], [], engine.assets
