@@ -14,11 +14,12 @@ from statistics import fmean, stdev
 from benchmarks.convert import write_native
 from benchmarks.public_sets import (
     SETS,
+    VALIDATE_HELP,
     blank_out,
     judge_all,
     listed_values,
     read_gpt4,
-    read_set,
+    read_test,
     read_training,
     scored_only,
     with_nulls,
@@ -44,19 +45,21 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--blank", type=float, help="drop the nulls, and this share of the other training labels")
     parser.add_argument("--products", type=int, help="train on a random sample of this many products")
+    parser.add_argument("--validate", action="store_true", help=VALIDATE_HELP)
     given, options = parser.parse_known_args()
 
     figures = defaultdict(list)
     for seed in given.seeds:
-        products = read_training(given.data, given.name)
+        products = read_training(given.data, given.name, given.validate)
         if given.blank is not None:
             products = blank_out(products, given.blank, seed)
         if given.products:
             products = Random(seed).sample(products, given.products)
-        folder = run_folder(given.runs, given.name, given.blank or 0, given.products or "all", *options, seed)
+        size = given.products or "all", *["validate"] * given.validate
+        folder = run_folder(given.runs, given.name, given.blank or 0, *size, *options, seed)
         write_native(products, folder / "train.jsonl")
         engine = Engine.load(build_model(folder / "train.jsonl", folder, [*options, "--seed", seed]), "cpu")
-        scores = score(engine, given.data, given.name)
+        scores = score(engine, given.data, given.name, given.validate)
         scores["training minutes"] = int((folder / "seconds.txt").read_text()) / 60
         for name, figure in scores.items():
             figures[name].append(figure)
@@ -64,9 +67,11 @@ def main() -> None:
     print(format_table([given.name, *(f"seed {seed}" for seed in given.seeds), "mean", "sd"], rows))
 
 
-def score(engine: Engine, data: Path, name: str) -> dict[str, float]:
-    extractor, test = Extractor(engine), read_set(data, name, "test")
-    scored, full = scored_only(data, name, test), with_nulls(test, read_training(data, name))
+def score(engine: Engine, data: Path, name: str, validate: bool = False) -> dict[str, float]:
+    extractor, test = Extractor(engine), read_test(data, name, validate)
+    # A quarter of wdc-pave is 53 products, so there all attributes count.
+    scored = test if validate else scored_only(data, name, test)
+    full = with_nulls(test, read_training(data, name))
     spans = predict(extractor, test)
     outcomes = judge_spans(scored, spans)
     knowledge = engine.assets.knowledge
@@ -77,7 +82,7 @@ def score(engine: Engine, data: Path, name: str) -> dict[str, float]:
     }
     if name == "oa-mine":
         figures["full-schema F1"] = micro(judge_spans(full, spans)).f1
-    if name != "wdc-pave":
+    if name != "wdc-pave" and not validate:
         theirs = judge_all(scored, read_gpt4(data, name))
         wins, losses, p = astuple(mcnemar(*([outcome.correct for outcome in each] for each in (outcomes, theirs))))
         figures |= {"only we are right": wins, "only GPT-4 is right": losses, "McNemar's p, %": 100 * p}

@@ -11,7 +11,7 @@ from random import Random
 
 from benchmarks.baselines import tfidf_ridge
 from benchmarks.convert import write_native
-from benchmarks.public_sets import judge_all, read_set
+from benchmarks.public_sets import VALIDATE_HELP, hold_out, judge_all, read_set
 from benchmarks.running import build_model, run_folder
 from runtime import Extractor, Value
 from runtime.catalogue.columns import ColumnChoice
@@ -38,6 +38,7 @@ def main() -> None:
     add("--seed", type=int, default=0)
     add("--products", type=int, metavar="N", help="train on a random sample of this many products")
     add("--hide-types", action="store_true", help="hide the labels of a third of myntra's types, and score those rows")
+    add("--validate", action="store_true", help=VALIDATE_HELP)
     add("--baseline-only", action="store_true", help="train no model")
     add("--details", action="store_true", help="also print each set's attributes and sources")
     given, options = parser.parse_known_args()
@@ -50,7 +51,7 @@ def main() -> None:
 
 
 def _measure(name: str, given: argparse.Namespace, options: Sequence[str]) -> dict[str, float | str]:
-    train, test = read_splits(given.data, name)
+    train, test = read_splits(given.data, name, given.validate)
     if given.products:
         train = Random(given.seed).sample(train, min(given.products, len(train)))
     if given.hide_types:
@@ -59,7 +60,8 @@ def _measure(name: str, given: argparse.Namespace, options: Sequence[str]) -> di
     if given.baseline_only:
         return {**baseline}
 
-    folder = run_folder(given.runs, name, given.products or "all", *["hidden"] * given.hide_types, *options, given.seed)
+    kinds = ["hidden"] * given.hide_types + ["validate"] * given.validate
+    folder = run_folder(given.runs, name, given.products or "all", *kinds, *options, given.seed)
     if not (folder / "model").exists():
         write_native(train, folder / "train.jsonl")
         build_model(folder / "train.jsonl", folder, [*options, "--seed", given.seed])
@@ -78,13 +80,16 @@ def _measure(name: str, given: argparse.Namespace, options: Sequence[str]) -> di
     }
 
 
-def read_splits(data: Path, name: str) -> tuple[list[Product], list[Product]]:
-    """The training and the test products."""
-    if name not in CATALOGUES:
-        train = "train" if name == NORMALISED else "train_large"
-        return read_set(data, NORMALISED, train), read_set(data, NORMALISED, "test")
-    train, test = (data / "catalogues" / name / f"{split}.jsonl" for split in ("train", "test"))
-    return read_catalogue(train, ColumnChoice()).products, read_catalogue(test, ColumnChoice()).products
+def read_splits(data: Path, name: str, validate: bool = False) -> tuple[list[Product], list[Product]]:
+    """The products to train on, and those to score."""
+
+    def read(split: str) -> list[Product]:
+        if name not in CATALOGUES:
+            return read_set(data, NORMALISED, split)
+        return read_catalogue(data / "catalogues" / name / f"{split}.jsonl", ColumnChoice()).products
+
+    train = read("train_large" if name == f"{NORMALISED}-large" else "train")
+    return hold_out(train) if validate else (train, read("test"))
 
 
 def hide_types(products: Sequence[Product], seed: int) -> tuple[list[Product], list[Product]]:

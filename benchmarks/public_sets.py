@@ -15,6 +15,7 @@ from runtime.evaluation.scoring import Outcome, judge
 from runtime.values.labels import ABSENT, Label
 
 SETS = ("oa-mine", "ae-110k", "wdc-pave")
+VALIDATE_HELP = "score a held-out quarter of the training file, and leave the test file unread"
 
 
 def read_set(data: Path, name: str, split: str) -> list[Product]:
@@ -22,10 +23,21 @@ def read_set(data: Path, name: str, split: str) -> list[Product]:
     return [_product(row) for row in _rows(data / name / f"{split}.jsonl")]
 
 
-def read_training(data: Path, name: str) -> list[Product]:
+def read_training(data: Path, name: str, validate: bool = False) -> list[Product]:
     """The labels of `oa-mine` are close to complete, so there a missing one is absent."""
     products = read_set(data, name, "train")
+    products = hold_out(products)[0] if validate else products
     return with_nulls(products) if name == "oa-mine" else products
+
+
+def read_test(data: Path, name: str, validate: bool = False) -> list[Product]:
+    return hold_out(read_set(data, name, "train"))[1] if validate else read_set(data, name, "test")
+
+
+def hold_out(products: Sequence[Product]) -> tuple[list[Product], list[Product]]:
+    """For --validate: three quarters to train on, and a quarter to score. The texts decide, not the rows' order."""
+    shuffled = Random(0).sample(sorted(products, key=lambda product: str(product.text)), len(products))
+    return shuffled[: 3 * len(products) // 4], shuffled[3 * len(products) // 4 :]
 
 
 def split_triples(path: Path, share: float = 1) -> tuple[list[Product], list[Product], list[Product]]:

@@ -16,6 +16,7 @@ import numpy as np
 
 from benchmarks.convert import write_native
 from benchmarks.filling import judge, read_splits
+from benchmarks.public_sets import VALIDATE_HELP
 from benchmarks.running import build_model, command, run_folder
 from runtime import Extractor
 from runtime.catalogue.columns import ColumnChoice
@@ -55,7 +56,7 @@ def main() -> None:
     add("--decisions", type=int, default=300, metavar="N")
     add("--random-orders", type=int, default=3, metavar="N")
     add("--retrain", action="store_true", help="run ave-train and ave-export again (default: keep the span reader)")
-    add("--validate", action="store_true", help="score a quarter of the training file, and not the test file")
+    add("--validate", action="store_true", help=VALIDATE_HELP)
     given, options = parser.parse_known_args()
     rows = [row for name in given.sets for row in _measure(name, given, options)]
     header = ["set", "order", "test F1", "corrections", "% kept", "% of open cells right", "before the decisions"]
@@ -63,11 +64,9 @@ def main() -> None:
 
 
 def _measure(name: str, given: argparse.Namespace, options: Sequence[str]) -> Rows:
-    train, test = read_splits(given.data, name)
+    train, test = read_splits(given.data, name, given.validate)
     train = Random(0).sample(train, len(train))
-    if given.validate:
-        train, test = train[: 3 * len(train) // 4], train[3 * len(train) // 4 :]
-    folder = run_folder(given.runs, "reviewing", name, given.products, *options)
+    folder = run_folder(given.runs, "reviewing", name, given.products, *["validate"] * given.validate, *options)
     write_native(train[: given.products], folder / "start.jsonl")
     engine = Engine.load(build_model(folder / "start.jsonl", folder, options), "cpu")
     rows: Rows = [[name, "no decisions", f1(name, engine, test), "", "", "", ""]]
