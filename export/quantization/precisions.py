@@ -1,4 +1,4 @@
-"""int8 for the CPU, in steps from all of the encoder to none of it, and fp16 for CUDA."""
+"""int8 for the CPU, in steps from all of the encoder to none of it."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,10 +6,6 @@ from pathlib import Path
 
 import onnx
 from onnxruntime.quantization import quantize_dynamic
-from onnxruntime.transformers.float16 import convert_float_to_float16
-from onnxruntime.transformers.onnx_model import OnnxModel
-
-from export.graphs import fuse
 
 
 def int8_variants(model: onnx.ModelProto) -> Iterator[tuple[str, bytes]]:
@@ -34,16 +30,6 @@ def int8_variants(model: onnx.ModelProto) -> Iterator[tuple[str, bytes]]:
         if vocabulary + nodes:
             yield description, _quantise(model, vocabulary + nodes)
     yield "fp32", model.SerializeToString()
-
-
-def to_fp16(model: onnx.ModelProto) -> bytes:
-    """The graph in fp16, with fp32 inputs and outputs."""
-    half = OnnxModel(
-        convert_float_to_float16(fuse(model, residuals=True), keep_io_types=True, disable_shape_infer=True)
-    )
-    half.topological_sort()
-    content: bytes = half.model.SerializeToString()
-    return content
 
 
 def _quantise(model: onnx.ModelProto, nodes: list[str]) -> bytes:

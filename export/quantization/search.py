@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import onnx
 
-from export.quantization.precisions import int8_variants, to_fp16
+from export.float16 import to_fp16
+from export.quantization.precisions import int8_variants
 from export.quantization.smooth_quant import smooth
 from runtime.errors import ModelError
 from runtime.model.sessions import Feeds, Sessions, graph_file, open_sessions

@@ -78,8 +78,11 @@ class Head(nn.Module):
     def forward(self, hidden: Tensor, lengths: Tensor, sources: Tensor, queries: Tensor, features: Tensor) -> Tensor:
         rows, width = features.shape[:2]
         mask = length_mask(lengths, width).index_select(0, sources)
-        numbers = pad(torch.arange(1, 1 + rows * width, device=mask.device).view(rows, width) * mask, (1, 1))
-        around = torch.stack([numbers[:, :-2], numbers[:, 1:-1], numbers[:, 2:]], -1).flatten()
+        numbers = torch.arange(1, 1 + rows * width, device=mask.device).view(rows, width) * mask
+        # Not `pad`: ONNX Runtime pads integers only on the CPU, and a run on CUDA would go there and back.
+        edge = numbers[:, :1] * 0
+        padded = torch.cat([edge, numbers, edge], 1)
+        around = torch.stack([padded[:, :-2], numbers, padded[:, 2:]], -1).flatten()
         tokens = self.tokens(hidden).index_select(0, sources)
         # FiLM (Perez et al. 2018): the query scales and shifts each token's vector.
         scale, shift = queries[:, None].to(tokens.dtype).chunk(2, -1)
