@@ -1,7 +1,7 @@
 """Running a model over a table's rows, and counting what becomes of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
 from typing import TypeAlias
@@ -16,6 +16,8 @@ from runtime.tabulating import counted
 _MAX_CUTS = 20
 Runner: TypeAlias = Callable[[Iterator[Job]], Iterator[Result]]
 """Gives the result of each job, in order: an engine here, or a cluster."""
+Answer: TypeAlias = tuple[str, bool, bool]
+"""A value that is written: its name, whether it was inferred, and whether it was accepted or corrected."""
 
 
 @dataclass
@@ -35,6 +37,17 @@ class Counts:
     """The cells that are filled already, and that the review file rejects or corrects."""
     cuts: list[str] = field(default_factory=list)
     """A note on each settled cell that gets only a part of its values."""
+
+    def add(self, answers: Iterable[Answer], times: int = 1) -> None:
+        for name, is_inferred, is_reviewed in answers:
+            self.written[name] += times
+            self.inferred[name] += times * is_inferred
+            self.reviewed += times * is_reviewed
+
+    def hold_back(self, answers: Sequence[Answer]) -> None:
+        """They were counted as written."""
+        self.add(answers, -1)
+        self.held_back.update(name for name, *_ in answers)
 
     def warnings(self) -> list[str]:
         lines = self.cuts[:_MAX_CUTS]
@@ -66,9 +79,7 @@ class Filling:
             unlikely = {name for name in self._requests.also_asked(request) if not result.values.get(name)}
             unlikely -= {it.name for it in result.held_back}
             self.counts.asked.update(name for name in request.job.names if name not in unlikely)
-            written = [(name, value.source) for name, value in result.cells().items() if value]
-            self.counts.written.update(name for name, _ in written)
-            self.counts.inferred.update(name for name, source in written if source == "inferred")
+            self.counts.add(answers_of(request, result))
             self.counts.held_back.update(name for name, *_ in result.held_back)
             if request.problem:
                 self.counts.bad_rows += 1
@@ -76,8 +87,15 @@ class Filling:
             yield request, result
 
     def _count_decisions(self, request: Request, result: Result) -> None:
-        written = (request.decided.get(fold_name(request.job.names[name])) for name, it in result.values.items() if it)
-        self.counts.reviewed += sum(bool(cell and cell.settling) for cell in written)
         self.counts.cuts += self._requests.cuts(request, result)
         filled = ((request.decided.get(fold_name(name)), label) for name, label in request.filled.items())
         self.counts.contradicted += sum(contradicts(cell, label) for cell, label in filled if cell)
+
+
+def answers_of(request: Request, result: Result) -> list[Answer]:
+    settled = {name for name, cell in request.decided.items() if cell.settling}
+    return [
+        (name, value.source == "inferred", bool(settled) and fold_name(request.job.names[name]) in settled)
+        for name, value in result.cells().items()
+        if value
+    ]

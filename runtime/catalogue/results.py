@@ -2,11 +2,13 @@
 
 import marshal
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Self
 
+from runtime.catalogue.filling import Answer
 from runtime.catalogue.review_line import ReviewLine
+from runtime.catalogue.review_status import not_written
 
 
 class ResultStore:
@@ -16,17 +18,25 @@ class ResultStore:
         # With no name, SQLite keeps a small cache in memory and the rest in a file that nothing outlives.
         self._store = sqlite3.connect("")
         self._store.executescript(
-            "CREATE TABLE changes (row INTEGER PRIMARY KEY, cells BLOB);"
+            "CREATE TABLE changes (row INTEGER PRIMARY KEY, cells BLOB, answers BLOB);"
             "CREATE TABLE lines (key BLOB, confidence REAL, line BLOB);"
             "CREATE TABLE earlier (key BLOB, line BLOB);"
             "CREATE INDEX earlier_keys ON earlier (key);"
         )
         self.columns: set[str] = set()
+        self._omitted: dict[int | None, str] = {}
 
-    def set_cells(self, number: int, cells: dict[str, str]) -> None:
+    def set_cells(self, number: int, cells: dict[str, str], answers: Sequence[Answer] = ()) -> None:
         if cells:
             self.columns.update(cells)
-            self._store.execute("INSERT INTO changes VALUES (?, ?)", (number, marshal.dumps(cells)))
+            self._store.execute("INSERT INTO changes VALUES (?, ?, ?)", (number, *map(marshal.dumps, (cells, answers))))
+
+    def omit(self, number: int, reason: str) -> Sequence[Answer]:
+        """Note that a changed row is not in the output after all, and give the answers that it had."""
+        self._omitted[number] = reason
+        (stored,) = self._store.execute("SELECT answers FROM changes WHERE row = ?", (number,)).fetchone()
+        answers: Sequence[Answer] = marshal.loads(stored)
+        return answers
 
     def __call__(self, number: int) -> Mapping[str, str]:
         found = self._store.execute("SELECT cells FROM changes WHERE row = ?", (number,)).fetchone()
@@ -49,10 +59,12 @@ class ResultStore:
             "SELECT lines.rowid, lines.line, earlier.line FROM lines LEFT JOIN earlier USING (key) "
             "ORDER BY confidence, lines.rowid"
         )
-        for (_, line), rows in groupby(joined, lambda row: row[:2]):
-            yield _line(line), [_line(earlier) for *_, earlier in rows if earlier]
-        for (line,) in self._store.execute("SELECT line FROM earlier WHERE key NOT IN (SELECT key FROM lines)"):
-            yield None, [_line(line)]
+        for (_, stored), rows in groupby(joined, lambda row: row[:2]):
+            if (line := _line(stored)).row in self._omitted:
+                line = not_written(line, self._omitted[line.row])
+            yield line, [_line(earlier) for *_, earlier in rows if earlier]
+        for (stored,) in self._store.execute("SELECT line FROM earlier WHERE key NOT IN (SELECT key FROM lines)"):
+            yield None, [_line(stored)]
 
     def __enter__(self) -> Self:
         return self

@@ -8,7 +8,7 @@ from runtime.catalogue.review_line import WRITTEN, ReviewLine
 from runtime.pipeline.jobs import Result
 from runtime.schema import fold_name
 
-_FILLED = "filled already"
+_FILLED, _CORRECTED, _CORRECTION_HELD = "filled already", "corrected", "the correction is held back: "
 
 
 def review_lines(request: Request, result: Result, written: str = WRITTEN) -> Iterator[ReviewLine]:
@@ -34,9 +34,14 @@ def review_lines(request: Request, result: Result, written: str = WRITTEN) -> It
             yield line._replace(row=request.row.number, status=status)
 
 
+def not_written(line: ReviewLine, reason: str) -> ReviewLine:
+    """The line of a row that was left out of the output."""
+    return line._replace(status={WRITTEN: reason, _CORRECTED: _CORRECTION_HELD + reason}.get(line.status, line.status))
+
+
 def _status(line: ReviewLine, cell: CellDecision, outcome: str, written: str) -> str:
     if not line.correction:
         return outcome if line.decision == "accept" else "rejected"
     if not cell.values:
         return "left blank"
-    return "corrected" if outcome == written else f"the correction is held back: {outcome}"
+    return _CORRECTED if outcome == written else _CORRECTION_HELD + outcome

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from runtime.catalogue.filling import Filling
+from runtime.catalogue.filling import Filling, answers_of
 from runtime.catalogue.formats import format_for
 from runtime.catalogue.formats.delimited import Delimited, defuse
 from runtime.catalogue.formats.feed import Feed
@@ -75,6 +75,8 @@ class Writer:
         columns = self.place(rows)
         if changed_only:
             write_changed(self._layout, store, out)
+            for number, reason in self._layout.omitted_rows.items():
+                self._filling.counts.hold_back(store.omit(number, reason))
         elif table.copies_to(out.suffix.lower()):
             table.copy(out, self._layout.added_columns(), store)
         else:
@@ -85,13 +87,14 @@ class Writer:
     def place(self, rows: Iterable[Row]) -> dict[str, None]:
         """Put the cells to set in the store, and give every column that the rows have."""
         layout, columns = self._layout, dict.fromkeys(self._layout.table.columns)
-        for (row, job, *_), result in self._results(rows):
+        for request, result in self._results(rows):
+            row, job, *_ = request
             columns.update(dict.fromkeys(row.cells))
             values = {name: self._filled(job.names[name], it) if it else None for name, it in result.cells().items()}
             cells = layout.place(row, values)
             old = (row.cells.get(column) for column in cells if is_blank(layout.cell(row, column)))
             self._filling.counts.replaced_nulls.update(str(cell) for cell in old if not is_blank(cell))
-            self._store.set_cells(row.number, cells)
+            self._store.set_cells(row.number, cells, answers_of(request, result))
         return columns
 
     def _filled(self, attribute: str, value: Value) -> Filled:

@@ -27,7 +27,7 @@ class CellScores:
     recall: float | None
     f1: float | None
     written: int
-    """The answers that reach the minimum confidence."""
+    """The answers that a table gets at the minimum confidence."""
     written_precision: float | None
     written_recall: float | None
     commonest_f1: float | None
@@ -72,22 +72,21 @@ def summarise_cells(cells: Sequence[Cell], commonest: Mapping[str, str], min_con
     for source in get_args(Source):
         own = _scores([cell for cell in cells if cell.value and cell.value.source == source], {}, min_confidence)
         sources[source] = SourceScores(own.answers, own.precision, own.written, own.written_precision)
-    answers = judged_answers(cells)
-    bins = reliability(answers)
+    bins = reliability((cell.value.confidence, cell.right) for cell in cells if cell.value)
     return CellSummary(
         min_confidence=min_confidence,
         overall=_scores(cells, commonest, min_confidence),
         attributes=dict(sorted(attributes.items(), key=lambda it: (-it[1].wrong - it[1].missed, -it[1].cells))),
         sources=sources,
-        thresholds=find_thresholds(answers),
+        thresholds=find_thresholds(judged_answers(cells)),
         calibration_error=calibration_error(bins) if bins else None,
         reliability=bins,
     )
 
 
 def judged_answers(cells: Sequence[Cell]) -> list[tuple[float, bool]]:
-    """Each answer's confidence, and whether it is right."""
-    return [(cell.value.confidence, cell.right) for cell in cells if cell.value]
+    """For each answer, the highest minimum confidence at which it is written, and whether it is right."""
+    return [(cell.highest_minimum, cell.right) for cell in cells if cell.value]
 
 
 def find_thresholds(answers: Sequence[tuple[float, bool]]) -> list[Threshold]:
@@ -112,7 +111,7 @@ def _scores(cells: Sequence[Cell], commonest: Mapping[str, str], min_confidence:
     valued = sum(bool(cell.gold) for cell in cells)
     answers = judged_answers(cells)
     right = sum(is_right for _, is_right in answers)
-    written = [is_right for confidence, is_right in answers if confidence >= min_confidence]
+    written = [is_right for minimum, is_right in answers if minimum >= min_confidence]
     guesses = [matches(commonest[cell.attribute], cell.gold) for cell in cells if cell.attribute in commonest]
     return CellScores(
         cells=valued,

@@ -1,6 +1,7 @@
 """`fill` against the shop's own cells. A label that is not in the text counts like any other."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import tee
 
@@ -9,8 +10,9 @@ import regex
 from runtime.catalogue.product import Product
 from runtime.evaluation.scoring import Outcome
 from runtime.model.assets import Assets
+from runtime.pipeline.constraints import constrain_values
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.jobs import FILL, Job, JobMaker
+from runtime.pipeline.jobs import CELL_CONFIDENCE, FILL, Constraints, Job, JobMaker
 from runtime.text.document import read_document
 from runtime.value import Value
 from runtime.values.labels import Label
@@ -28,10 +30,18 @@ class Cell:
     gold: tuple[str, ...]
     value: Value | None
     right: bool
+    is_wild_guess: bool = False
+    """Whether a table leaves it out, however sure, since the text does not tell the attribute."""
 
-    def outcome(self, min_confidence: float = 0) -> Outcome:
-        answered = self.value is not None and self.value.confidence >= min_confidence
-        return Outcome(self.attribute, bool(self.gold), answered, answered and self.right)
+    @property
+    def highest_minimum(self) -> float:
+        """The highest minimum confidence at which a table gets the value."""
+        if self.value is None:
+            return -math.inf
+        return math.nextafter(CELL_CONFIDENCE, 0) if self.is_wild_guess else self.value.confidence
+
+    def outcome(self) -> Outcome:
+        return Outcome(self.attribute, bool(self.gold), self.value is not None, self.right)
 
 
 def match_key(value: str) -> str:
@@ -62,12 +72,20 @@ def fill_cells(engine: Engine, products: Iterable[Product]) -> Iterator[list[Cel
 
     ours, theirs = tee(products)
     for result, product in zip(engine.stream(map(job, theirs), FILL), ours, strict=True):
-        cells = []
+        cells, wild = [], wild_guesses(result.values, engine.assets)
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
             gold, value = _gold(label, separators.get(attribute)), result.values.get(attribute)
-            cells.append(Cell(product, attribute, gold, value, matches(value.value if value else None, gold)))
+            right = matches(value.value if value else None, gold)
+            cells.append(Cell(product, attribute, gold, value, right, attribute in wild))
         yield cells
+
+
+def wild_guesses(values: Mapping[str, Value | None], assets: Assets) -> set[str]:
+    """The attributes whose values reach a table's minimum confidence, and are held back all the same."""
+    job = Job("", {name: name for name in values}, Constraints(CELL_CONFIDENCE))
+    held_back = constrain_values(dict(values), job, None, assets).held_back
+    return {name for name, value, _ in held_back if value.confidence >= CELL_CONFIDENCE}
 
 
 def _gold(label: Label, separator: str | None) -> tuple[str, ...]:

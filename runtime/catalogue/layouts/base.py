@@ -52,6 +52,8 @@ class Layout(ABC):
         self.id_columns = self._find_id_columns()
         self.left_out: dict[str, str] = {}
         """The columns that cannot be attributes, each with the reason."""
+        self.omitted_rows: dict[int, str] = {}
+        """The changed rows that `changed_only` had to leave out, each with the reason."""
 
     def _find_text_columns(self, choice: ColumnChoice) -> list[str]:
         return choice.text_columns(self.table.columns)

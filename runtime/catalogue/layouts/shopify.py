@@ -210,7 +210,9 @@ class Shopify(Shop):
         paths = {it.path: it.column for it in self._fields if it.column in columns}
         for row in self.table.rows():
             if changes(row.number) and (links := paths.keys() & self._links(row)):
-                self._omitted[as_text(row.cells.get(self._handle))] = [self._attributes[paths[it]] for it in links]
+                linked = sorted(self._attributes[paths[it]] for it in links)
+                self._omitted[as_text(row.cells.get(self._handle))] = linked
+                self.omitted_rows[row.number] = f"the product is left out: its option is linked to {', '.join(linked)}"
         return columns, (row for row in rows if as_text(row.get(self._handle)) not in self._omitted)
 
     def _first_row(self, row: Row) -> Row:

@@ -191,6 +191,23 @@ def test_a_line_typed_by_hand_fills_a_shopify_product_by_its_handle(run):
     assert "Jet" in read_rows("out.csv")[-1].values()
 
 
+def test_a_product_that_a_shopify_file_must_leave_out_is_not_called_written(fill, capsys):
+    rows = [list(row) for row in SHOPIFY_EXPORT]
+    rows[2][5:8] = "Shade", "navy", "product.metafields.shopify.color-pattern"
+    Path("review.csv").write_text("id,attribute,correction\nboot,Color,navy\nloafer,Type,Loafers\n")
+    options = ["--review", "review.csv", "--changed-only"]
+    assert fill(write_csv("in.csv", rows), "out.csv", "Color,Material,Type", *options) == 0
+    assert "loafer" not in [row["Handle"] for row in read_rows("out.csv")]
+    lines, reason = read_rows("review.csv"), "the product is left out: its option is linked to Color"
+    assert {line["attribute"]: line["status"] for line in lines if line["id"] == "loafer"} == {
+        "Material": reason,
+        "Type": f"the correction is held back: {reason}",
+    }
+    written, printed = sum(line["status"] in ("written", "corrected") for line in lines), capsys.readouterr().err
+    assert f"5 rows: {written} of " in printed
+    assert "1 of those was accepted or corrected" in printed
+
+
 @pytest.fixture
 def typed(model, tmp_path, monkeypatch):
     """Fills every attribute, with these lines as the review file, and gives the output's rows."""

@@ -1,41 +1,11 @@
 import re
-import shutil
 import signal
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.reviews import SHOP, ave_review, colors, decisions, read_rows, write_csv
 
 KEY = "a-key-that-is-long-enough"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[rules])
-
-
-@pytest.fixture
-def open_page(browser):
-    """No page may raise, or ask another server for anything."""
-    faults = []
-
-    def open_page(server, **options):
-        page = browser.new_page(**options)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
-        page.goto(server.url)
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert not faults
 
 
 def row(page, sku):
@@ -148,7 +118,7 @@ def test_on_a_phone_with_a_key_and_markup_in_the_texts(model, tmp_path, open_pag
     )
     with ave_review(model, tmp_path, key=KEY) as server:
         assert server.client.post("/list", json={}).status_code == 401
-        page = open_page(server, viewport={"width": 340, "height": 640})
+        page = open_page(server, on_phone=True)
         page.get_by_label("Key", exact=True).fill("not the këy")
         press(page, "Enter")
         expect(page.locator("#problem")).to_have_text("That key is wrong.")
@@ -160,4 +130,3 @@ def test_on_a_phone_with_a_key_and_markup_in_the_texts(model, tmp_path, open_pag
         page.get_by_role("button", name="Save").click()
         expect(page.locator(".item")).to_contain_text("Color: <i>=Ink</i>")
         assert page.locator("img").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 340

@@ -1,40 +1,12 @@
 import json
-import shutil
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.serving import ave_serve
 
 KEY = "a-key-that-is-long-enough"
 TITLE = "🙂 Hollis Loafer, Navy <img src=x onerror=\"document.title='run'\">"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def visit():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        )
-
-        @contextmanager
-        def open_page(server):
-            """On a phone's screen. The page must load nothing from outside, raise nothing, and fit the width."""
-            page, urls, errors = browser.new_page(viewport={"width": 340, "height": 700}), [], []
-            page.on("request", lambda request: urls.append(request.url))
-            page.on("pageerror", lambda error: errors.append(error))
-            page.goto(server.url)
-            yield page
-            assert all(url.startswith(server.url) for url in urls)
-            assert not errors
-            assert page.evaluate("document.documentElement.scrollWidth") <= 340
-            page.close()
-
-        yield open_page
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +16,8 @@ def server(model):
 
 
 @pytest.fixture
-def page(visit, server):
-    with visit(server) as opened:
-        yield opened
+def page(open_page, server):
+    return open_page(server, on_phone=True)
 
 
 def find(page, text, attributes=None):
@@ -153,8 +124,9 @@ def test_a_description_that_does_not_load_can_be_tried_again(page):
     expect(page.get_by_label("Product text")).to_be_visible()
 
 
-def test_a_wrong_key_is_called_wrong_and_the_right_one_works_at_once_by_keyboard(visit, model):
-    with ave_serve(model, key=KEY) as server, visit(server) as page:
+def test_a_wrong_key_is_called_wrong_and_the_right_one_works_at_once_by_keyboard(open_page, model):
+    with ave_serve(model, key=KEY) as server:
+        page = open_page(server, on_phone=True)
         expect(page.get_by_label("API key")).to_be_focused()
         expect(page.get_by_role("alert")).to_be_empty()
         for wrong in ("wrong", "ключ"):
@@ -169,8 +141,9 @@ def test_a_wrong_key_is_called_wrong_and_the_right_one_works_at_once_by_keyboard
         expect(row(page, "Color")).to_contain_text("Navy")
 
 
-def test_a_model_of_questions_is_asked_questions(visit, hub_model):
-    with ave_serve(hub_model) as server, visit(server) as page:
+def test_a_model_of_questions_is_asked_questions(open_page, hub_model):
+    with ave_serve(hub_model) as server:
+        page = open_page(server, on_phone=True)
         page.get_by_label("Text", exact=True).fill("The tent sleeps four people and weighs 3 kg.")
         page.get_by_role("button", name="Answer").click()
         expect(page.get_by_role("alert")).to_have_text("Enter a question.")
