@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runtime.catalogue.decisions import CellDecision, DecisionReader, instruct, obey
+from runtime.catalogue.decisions import CellDecision, DecisionReader, ProductDecisions, instruct, obey
 from runtime.catalogue.formats.table import Row
 from runtime.catalogue.layouts import Layout
 from runtime.catalogue.product import text_id
@@ -31,6 +31,8 @@ class Policy:
     evidence_only: bool = False
     review: ReviewFile | None = None
     """Its decisions are obeyed."""
+    decisions: dict[ProductKey, ProductDecisions] | None = None
+    """Those decisions, if the caller has read them already."""
 
 
 class Request(NamedTuple):
@@ -65,7 +67,9 @@ class Requests:
         self._noticed: set[str] = set()
         named = map(self._canonical, policy.attributes or ()) if policy.review else ()
         self.decision_reader = DecisionReader(layout, [*schema.attributes, *named], self._canonical)
-        self.decisions = self.decision_reader.read(policy.review, notify) if policy.review else {}
+        self.decisions = policy.decisions or {}
+        if policy.review and policy.decisions is None:
+            self.decisions = self.decision_reader.read(policy.review, notify)
 
     def __call__(self, row: Row) -> Request:
         layout = self._layout

@@ -147,7 +147,10 @@ class ReviewFile:
             names = {column: plain(column) for column in table.columns if plain(column) in REVIEW_COLUMNS}
             is_csv = isinstance(table, Delimited)
             for row in table.rows():
-                cells = {names.get(name, name): _undefused(it) if is_csv else it for name, it in row.cells.items()}
+                cells = {
+                    names.get(name, name): _undefused(it) if is_csv and it[:1] == "'" else it
+                    for name, it in row.cells.items()
+                }
                 try:
                     if row.problem:
                         raise DataError(row.problem)
@@ -199,4 +202,4 @@ def sync(path: Path) -> None:
 
 
 def _undefused(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and defuse(cell[1:]) == cell else cell
+    return cell[1:] if defuse(cell[1:]) == cell else cell

@@ -31,6 +31,8 @@ _DECISIONS: dict[str, Decision] = {
 _PROTECTED = ("id", "value", "correction")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTEXT = 60
+# A large file has the same few values in most of its fingerprints.
+_encode, _decode = lru_cache(1 << 14)(urlencode), lru_cache(1 << 14)(parse_qsl)
 
 
 class ReviewError(AveError):
@@ -78,13 +80,14 @@ class ReviewLine(NamedTuple):
         """`cells` has our columns under their own names, and the user's under any others."""
         own = {name: as_text(cells.get(name)).strip() for name in REVIEW_COLUMNS}
         text_id, _, rest = own["fingerprint"].partition("?")
-        originals = dict(parse_qsl(rest)) if rest else {}
+        originals = dict(_decode(rest))
         for name, original in originals.items():
             own[name] = undamaged(own.get(name, ""), original)
         if (decision := _DECISIONS.get(own["decision"].casefold())) is None:
             raise DataError(f"the decision is {own['decision']!r:.40}, and must be accept, reject or blank")
         proposed = originals.get("value", own["value"] if text_id or own["status"] else "")
-        if _visible(own["value"]) != _visible(proposed) and decision != "reject" and (proposed or not decision):
+        is_edited = own["value"] != proposed and _visible(own["value"]) != _visible(proposed)
+        if is_edited and decision != "reject" and (proposed or not decision):
             if not own["correction"] and (not own["value"] or may_be_converted(own["value"], proposed)):
                 raise DataError(
                     f"its value was {proposed!r:.40} and is now {own['value']!r:.40}. Put the value back, or write "
@@ -110,8 +113,8 @@ class ReviewLine(NamedTuple):
         if not (self.evidence.isascii() and self.value.isascii()):
             # Half of a character would make the file unreadable.
             cells |= {name: _SURROGATE.sub("\ufffd", it) for name, it in cells.items() if isinstance(it, str)}
-        copies = {name: it for name in _PROTECTED if (it := cells[name]) and (name == "value" or is_fragile(it))}
-        cells["fingerprint"] = f"{self.text_id}?{urlencode(copies)}" if copies else self.text_id
+        copies = tuple((name, it) for name in _PROTECTED if (it := cells[name]) and (name == "value" or is_fragile(it)))
+        cells["fingerprint"] = f"{self.text_id}?{_encode(copies)}" if copies else self.text_id
         return {name: cells[name] for name in REVIEW_COLUMNS} | (self.notes or {})
 
     @property

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from runtime.catalogue.decisions import ProductDecisions
@@ -98,7 +99,7 @@ class Files:
                     f"{source.table.path.name} has changed since the review began. Your decisions are saved. Stop "
                     "ave-review, and start it again."
                 )
-            layout, requests = source.requests()
+            layout, requests = replace(source, policy=replace(source.policy, decisions=session.decisions)).requests()
             filling = Filling(requests, self._replay, lambda _: None)
             with whole_file(source.out) as draft, ResultStore() as store:
                 writer = Writer(filling, layout, store, source.engine.assets.profile.separators, reviews=True)

@@ -55,7 +55,7 @@ class Session:
         self.has_work, self.is_unsaved = threading.Event(), threading.Event()
         self.made: dict[str, ReviewLine] = {}
         """This session's decisions. A spreadsheet that saves an older copy of the file does not erase them."""
-        self._decisions, self._min_confidence = loaded.requests.decisions, loaded.min_confidence
+        self.decisions, self._min_confidence = loaded.requests.decisions, loaded.min_confidence
         self.checked, self.decision_reader = loaded.requests.checked, loaded.requests.decision_reader
         self._rows: defaultdict[ProductKey, list[int]] = defaultdict(list)
         for number, product in enumerate(self.cells.products):
@@ -71,7 +71,7 @@ class Session:
     def request(self, product: int) -> Request:
         """With the decisions as they stand."""
         request = self.cells.products[product].request
-        decided = self._decisions.get(request.product, {})
+        decided = self.decisions.get(request.product, {})
         return request._replace(job=instruct(request.job, decided), decided=decided)
 
     def decide(self, action: Action, seen: Iterable[Seen], correction: str = "") -> Outcome:
@@ -113,8 +113,8 @@ class Session:
         """Take the decisions of a review file that was edited elsewhere."""
         with self.lock:
             fresh = read(self._rows.keys())
-            for product in fresh.keys() | self._decisions.keys():
-                old, new = self._decisions.get(product, {}), fresh.get(product, {})
+            for product in fresh.keys() | self.decisions.keys():
+                old, new = self.decisions.get(product, {}), fresh.get(product, {})
                 for name in old.keys() | new.keys():
                     if _verdicts(old.get(name)) != _verdicts(new.get(name)):
                         for key in _verdicts(old.get(name)):
@@ -163,8 +163,8 @@ class Session:
 
     def _set(self, key: ProductKey, folded: str, decision: CellDecision | None) -> list[int]:
         """For every row of the product. It gives the cells' numbers."""
-        others = {name: it for name, it in self._decisions.get(key, {}).items() if name != folded}
-        self._decisions[key] = others | {folded: decision} if decision else others
+        others = {name: it for name, it in self.decisions.get(key, {}).items() if name != folded}
+        self.decisions[key] = others | {folded: decision} if decision else others
         numbers = []
         for product in self._rows[key]:
             for name, attribute in self.cells.products[product].request.job.names.items():

@@ -13,7 +13,7 @@ from runtime.review.ordering import most_instructive
 from runtime.review.session import Session
 from runtime.span import Span
 from runtime.text.cleaning import WALL
-from runtime.text.document import Field, read_document
+from runtime.text.document import Field, read_document, value_key
 from runtime.value import Source
 
 Json = dict[str, Any]
@@ -150,7 +150,10 @@ def item(session: Session, number: int) -> Json:
 
 
 def choices(session: Session, number: int, search: str) -> Json:
-    """For a correction: the product's text, and the column's values with these letters, the commonest first."""
+    """For a correction: the product's text, and the column's values with these letters.
+
+    Those that stand in the text come first, and then the commonest.
+    """
     cell = session.cells[number]
     if allowed := session.cells.products[cell.product].request.job.constraints.allowed.get(cell.name):
         values = list(allowed.values.values())
@@ -165,10 +168,11 @@ def choices(session: Session, number: int, search: str) -> Json:
     for value in values:
         if letters in value.casefold():
             spellings.setdefault(key_of(value), value)
-    found = sorted(spellings.values(), key=lambda value: value.casefold() != letters)
-    text = "\n\n".join(field.cleaned.text for field in _fields(session, number))
+    text = "\n\n".join(field.cleaned.text for field in _fields(session, number))[:_MAX_TEXT]
+    words = f" {value_key(text)} "
+    found = sorted(spellings.values(), key=lambda it: (it.casefold() != letters, f" {key_of(it)} " not in words))
     return {
-        "text": text[:_MAX_TEXT],
+        "text": text,
         "values": found[:_MAX_VALUES],
         "more": len(found) > _MAX_VALUES,
         "closed": bool(allowed),

@@ -66,10 +66,12 @@ async function attempt(status, request, show) {
     $("status").textContent = "";
     $("submit").removeAttribute("aria-busy");
     show(content);
+    $("result").scrollIntoView({ block: "nearest" });
   } catch (error) {
     if (signal.aborted) return;
     reset();
     $("problem").textContent = error instanceof Problem ? error.message : "The server's reply could not be read. Try again.";
+    if ($("problem").textContent) $("problem").scrollIntoView({ block: "nearest" });
     $("retry").hidden = Boolean(model) || !$("key-form").hidden;
   }
 }
@@ -133,6 +135,7 @@ function refuse(message, field) {
   $("problem").textContent = message;
   field.closest("details")?.setAttribute("open", "");
   field.focus();
+  $("problem").scrollIntoView({ block: "nearest" });
 }
 
 function submit() {
@@ -189,7 +192,6 @@ function show(fields, spans, rows, notes, blank) {
   $("blank").firstElementChild.textContent = `No value for ${count(blank.length, "attribute")}`;
   $("blank").lastElementChild.textContent = blank.join(", ");
   $("result").hidden = false;
-  $("result").scrollIntoView({ block: "nearest" });
 }
 
 function marked(text, spans) {

@@ -22,7 +22,7 @@ async function showChoices({ respell = false } = {}) {
     if (turn !== lastSearch) return;
     if (!$("product-text").value) Object.assign($("product-text"), { value: text, selectionStart: 0, selectionEnd: 0 });
     if (respell && values[0]?.toLowerCase() === search.toLowerCase()) $("correction").value = values[0];
-    const hint = closed ? "This cell takes only these values." : "Type it, or choose one of the column's. Put “; ” between several.";
+    const hint = closed ? "This cell takes only these values." : "Type it, or choose one of the column's. Put a semicolon between several.";
     $("correction-hint").textContent = hint + (more ? " Type to find more." : "");
     const buttons = values.map((value, at) => make("button", { type: "button", tabIndex: at ? -1 : 0, onclick: () => saveCorrection(value) }, value));
     const none = make("span", { className: "muted small" }, closed ? "None of them has these letters." : "This would be a new value in the column.");

@@ -57,7 +57,8 @@ function show(fresh) {
   const name = view.group ? `${view.group.attribute}: ${view.group.value || "no value"}` : $("show").querySelector(`[value=${view.filter.show}]`).text;
   $("list-title").textContent = `${name} (${number(total)})`;
   $("accept-group").hidden = $("reject-group").hidden = !(view.group?.value && total && !["decided", "empty"].includes(view.filter.show));
-  $("accept-group").textContent = `Accept all ${number(total)}` + (more ? `, with ${number(more)} not shown` : "");
+  $("accept-group").textContent = (total === 1 ? "Accept it" : `Accept all ${number(total)}`) + (more ? `, with ${number(more)} not shown` : "");
+  $("reject-group").textContent = total === 1 ? "Reject it" : "Reject all";
   $("more").hidden = !more;
   $("more").textContent = `Show more (${number(more)} left)`;
   $("nothing").hidden = rows.size > 0;
@@ -150,7 +151,7 @@ function decideGroup(action) {
     const outcome = await call("decide-group", { action, filter, version: shown.version });
     report(outcome, `${action === "accept" ? "Accepted" : "Rejected"} ${attribute}: ${value} for ${counted(outcome.changed, "product")}.`);
     await update(200);
-    if (listing.total) say(`${$("status").textContent} ${number(listing.total)} are left: they are new in the group, or the file cannot take them.`);
+    if (listing.total) say(`${$("status").textContent} Left undecided: ${number(listing.total)}, new in the group or refused by the file.`);
     view.version = listing.version;
     current?.focus({ preventScroll: true });
   }, "Not saved.");
@@ -180,6 +181,11 @@ function write() {
   }, "The file was not written.").then(() => Object.assign($("write"), { ariaDisabled: null, textContent: label }));
 }
 
+function openSearch() {
+  $("finding").open = true;
+  $("search").focus();
+}
+
 async function poll() {
   if (view && !waiting && !document.hidden && !$("review").hidden) {
     await (queue = queue.then(() => update()).catch(error => { $("warning").textContent = error.message; }));
@@ -202,7 +208,7 @@ document.onkeydown = event => {
   else if ((down && !event.target.closest(".pane")) || action) current?.focus();
   else if (across) stepGroup(across);
   else if (key === "u") undo();
-  else if (key === "/") $("search").focus();
+  else if (key === "/") openSearch();
   else if (key === "?") $("help").showModal();
   else return;
   event.preventDefault();
@@ -231,6 +237,9 @@ $("undo").onclick = undo;
 $("write").onclick = write;
 $("open-help").onclick = () => $("help").showModal();
 window.onbeforeunload = event => { if (document.querySelector(".item[aria-busy]")) event.preventDefault(); };
-if (matchMedia("(max-width: 48rem)").matches) for (const panel of document.querySelectorAll("aside details")) panel.open = false;
+// On a phone the panels start folded, so that the first screen has proposals.
+const narrow = matchMedia("(max-width: 48rem)");
+narrow.onchange = () => { for (const panel of document.querySelectorAll("#review details")) panel.open = !narrow.matches; };
+narrow.onchange();
 reload({ focus: true });
 setTimeout(poll, POLL_MILLISECONDS);

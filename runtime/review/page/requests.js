@@ -28,7 +28,7 @@ async function call(path, body = {}) {
     $("key-form").hidden = false;
     $("key").select();
     $("key").focus();
-    throw new Error(key ? "That key is wrong." : "");
+    throw new Error(key ? "That key is wrong. Check it, and try again." : "");
   }
   if (!response.ok) throw new Error(content.detail);
   return content;

@@ -35,6 +35,7 @@ function drawRow(row, item) {
       isOpen(item) && button("Accept", "accept"),
       isOpen(item) && button("Reject", "reject"),
       (isSettled(item) || (!isOpen(item) && item.rejected.length > 0)) && button("Reopen", "reopen"),
+      item.state === "empty" && button("Has none", "none"),
       button("Correct", "correct")));
   if (hadFocus) row.focus({ preventScroll: true });
   setTabStop(row, row.tabIndex === 0);

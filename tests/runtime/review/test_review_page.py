@@ -102,8 +102,11 @@ def test_two_tabs_failed_requests_and_a_server_that_has_gone(model, tmp_path, op
         (tmp_path / "out.csv").mkdir()
         page.get_by_role("button", name="Write the file").click()
         expect(page.locator("#problem")).to_contain_text("The file was not written. Cannot write")
+        page.set_viewport_size({"width": 1280, "height": 300})
+        row(page, "006").scroll_into_view_if_needed()
         assert server.stop(signal.SIGTERM) == 0
         expect(page.locator("#warning")).to_contain_text("If it has stopped, start it again")
+        expect(page.locator("#warning")).to_be_in_viewport()
     assert decisions(tmp_path / "review.csv") == {
         ("004", "Black"): "accept",
         ("001", "Navy"): "accept",
@@ -121,11 +124,13 @@ def test_on_a_phone_with_a_key_and_markup_in_the_texts(model, tmp_path, open_pag
         page = open_page(server, on_phone=True)
         page.get_by_label("Key", exact=True).fill("not the këy")
         press(page, "Enter")
-        expect(page.locator("#problem")).to_have_text("That key is wrong.")
+        expect(page.locator("#problem")).to_contain_text("That key is wrong.")
         page.get_by_label("Key", exact=True).fill(KEY)
         press(page, "Enter")
         expect(row(page, "<b>1</b>").locator("mark")).to_have_text("Navy")
+        expect(row(page, "<b>1</b>").locator("mark")).to_be_in_viewport()
         page.get_by_role("button", name="Correct").click()
+        expect(page.locator("#choices button").first).to_have_text("Navy")
         page.get_by_label("The right value").fill("<i>=Ink</i>")
         page.get_by_role("button", name="Save").click()
         expect(page.locator(".item")).to_contain_text("Color: <i>=Ink</i>")

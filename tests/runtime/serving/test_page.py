@@ -97,6 +97,7 @@ def test_a_failed_request_is_told_in_plain_words_and_leaves_no_old_result(page, 
     page.route("**/fill", lambda route: route.fulfill(status=status, body=body) if status else route.abort(), times=1)
     page.get_by_role("button", name="Find values").click()
     expect(page.get_by_role("alert")).to_contain_text(words)
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
     expect(page.get_by_role("region", name="Result")).to_be_hidden()
     page.get_by_role("button", name="Find values").click()
     expect(row(page, "Color")).to_be_visible()
