@@ -2,6 +2,9 @@
 """Gazetteer features: the known values found in a window, as numbers for each (attribute, token)."""
 
 from libc.math cimport log1pf
+from libc.string cimport memcpy
+
+import numpy as np
 
 include "flags.pxi"
 
@@ -32,63 +35,80 @@ cdef inline Py_ssize_t first_ending_after(const int[:, ::1] tokens, Py_ssize_t p
     return low
 
 
+cdef inline void raise_to(float* feature, float signal) noexcept:
+    feature[0] = max(feature[0], signal)
+
+
 cdef inline void keep_maximum(float* features, const float* signals) noexcept:
     cdef int signal
     for signal in range(SIGNALS):
-        features[signal] = max(features[signal], signals[signal])
+        raise_to(&features[signal], signals[signal])
 
 
 cdef inline float share_of(stats):
     return <float>stats.labelled / (<float>stats.occurrences + 0.5)
 
 
-def write_features(float[:, :, ::1] features, matches, const int[:, ::1] tokens, list attributes not None):
-    """Write the signals of the `Matches` into features[attribute, 1 + token].
+def gazetteer_features(list windows not None, Py_ssize_t width):
+    """Return features[row, 1 + token] for a list of (`Matches`, token table, attributes), with a row for each attribute.
 
     The signals are the log count, the share of occurrences that were labelled, whether the value was
     listed, and the best share that another attribute has. Overlapping matches leave their maximum.
     """
-    if (
-        features.shape[0] != len(attributes)
-        or features.shape[1] <= tokens.shape[0]
-        or features.shape[2] != GROUPS * SIGNALS
-        or tokens.shape[1] != 4
-    ):
-        raise ValueError("The features do not fit the attributes and tokens.")
-    add_matches(features, matches.values, tokens, attributes, VALUE_COVERS, VALUE_BEGINS, VALUE_ENDS)
-    add_matches(features, matches.patterns, tokens, attributes, PATTERN_COVERS, PATTERN_BEGINS, PATTERN_ENDS)
-    add_matches(features, matches.words, tokens, attributes, WORD_COVERS, WORD_COVERS, WORD_COVERS)
+    cdef Py_ssize_t row, same, first = 0
+    cdef const int[:, ::1] tokens
+    cdef list attributes
+    cdef dict rows
+    result = np.zeros((sum([len(window[2]) for window in windows]), width, GROUPS * SIGNALS), dtype=np.float32)
+    cdef float[:, :, ::1] own, features = result
+    for (values, words, patterns), tokens, attributes in windows:
+        if width <= tokens.shape[0] or tokens.shape[1] != 4:
+            raise ValueError("The tokens do not fit the width.")
+        own = features[first:first + len(attributes)]
+        rows = {name: row for row, name in enumerate(attributes)}
+        add_matches(own, values, tokens, rows, VALUE_COVERS, VALUE_BEGINS, VALUE_ENDS)
+        add_matches(own, patterns, tokens, rows, PATTERN_COVERS, PATTERN_BEGINS, PATTERN_ENDS)
+        add_matches(own, words, tokens, rows, WORD_COVERS, WORD_COVERS, WORD_COVERS)
+        # Training asks for some attributes twice, and only the last of such rows has been written as theirs.
+        for row in range(len(attributes) if len(rows) < len(attributes) else 0):
+            same = rows[attributes[row]]
+            if same != row:
+                memcpy(&own[row, 0, 0], &own[same, 0, 0], width * GROUPS * SIGNALS * sizeof(float))
+        first += len(attributes)
+    return result
 
 
 cdef add_matches(
-    float[:, :, ::1] features, list matches, const int[:, ::1] tokens, list attributes, int covers, int begins, int ends
+    float[:, :, ::1] features, list matches, const int[:, ::1] tokens, dict rows, int covers, int begins, int ends
 ):
-    cdef Py_ssize_t row, token, first, last
-    cdef float share, best, second
+    cdef Py_ssize_t row, token, first, last, leader
+    cdef float share, best, second, competitor
     cdef float[SIGNALS] signals
     cdef dict by_attribute
+    signals[COMPETITOR] = 0
     for start, end, _, by_attribute in matches:
-        first = first_ending_after(tokens, start)
-        last = min(first_ending_after(tokens, end - 1), tokens.shape[0] - 1)
+        first = 1 + first_ending_after(tokens, start)
+        last = min(1 + first_ending_after(tokens, <Py_ssize_t>end - 1), tokens.shape[0])
         if first > last:
             continue
-        best = second = 0
-        leader = None
-        for stats in by_attribute.values():
-            share = max(share_of(stats), LISTED_SHARE if stats.listed else 0)
+        best, second, leader = 0, 0, -1
+        for name, stats in by_attribute.items():
+            row = rows.get(name, -1)
+            signals[SHARE], signals[LISTED] = share_of(stats), <bint>stats.listed
+            share = max(signals[SHARE], LISTED_SHARE * signals[LISTED])
             if share > best:
-                best, second, leader = share, best, stats
+                best, second, leader = share, best, row
             elif share > second:
                 second = share
-        for row in range(len(attributes)):
-            stats = by_attribute.get(attributes[row])
-            signals[COUNT] = signals[SHARE] = signals[LISTED] = 0
-            signals[COMPETITOR] = second if stats is leader else best
-            if stats is not None:
+            if row >= 0:
                 signals[COUNT] = log1pf(stats.labelled) / 2
-                signals[SHARE] = share_of(stats)
-                signals[LISTED] = stats.listed
+                for token in range(first, last + 1):
+                    keep_maximum(&features[row, token, covers * SIGNALS], signals)
+                keep_maximum(&features[row, first, begins * SIGNALS], signals)
+                keep_maximum(&features[row, last, ends * SIGNALS], signals)
+        for row in range(features.shape[0]):
+            competitor = second if row == leader else best
             for token in range(first, last + 1):
-                keep_maximum(&features[row, 1 + token, covers * SIGNALS], signals)
-            keep_maximum(&features[row, 1 + first, begins * SIGNALS], signals)
-            keep_maximum(&features[row, 1 + last, ends * SIGNALS], signals)
+                raise_to(&features[row, token, covers * SIGNALS + COMPETITOR], competitor)
+            raise_to(&features[row, first, begins * SIGNALS + COMPETITOR], competitor)
+            raise_to(&features[row, last, ends * SIGNALS + COMPETITOR], competitor)

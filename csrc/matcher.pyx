@@ -11,6 +11,7 @@ from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 cdef extern from "Python.h":
     Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4)
     Py_UCS4 Py_UNICODE_TOUPPER(Py_UCS4)
+    Py_UCS4* PyUnicode_AsUCS4Copy(object) except NULL
 
 include "flags.pxi"
 
@@ -19,18 +20,40 @@ cdef struct Word:
     Py_ssize_t key_start, key_end  # in the text's key
 
 
+cdef inline Py_UCS4 fold_case(Py_UCS4 c):
+    if <unsigned int>c < 128:
+        return <unsigned int>c + 32 * ("A" <= c <= "Z")
+    # Going through upper case gives the two lower-case Greek sigmas one key.
+    return Py_UNICODE_TOLOWER(Py_UNICODE_TOUPPER(c))
+
+
+def mask_digits(str text not None):
+    """The text with each digit as 0."""
+    cdef Py_ssize_t at
+    cdef Py_UCS4* masked = PyUnicode_AsUCS4Copy(text)
+    try:
+        for at in range(len(text)):
+            if masked[at].isdecimal():
+                masked[at] = "0"
+        return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, masked, len(text))
+    finally:
+        PyMem_Free(masked)
+
+
 cdef class Words:
     """The words of text[start:end], with their joint key."""
 
     cdef Word* words
     cdef Py_ssize_t count
+    cdef str text
+    cdef bytes boundaries
     cdef readonly str key
 
-    def __cinit__(
-        self, str text not None, const unsigned char[::1] boundaries, Py_ssize_t start, Py_ssize_t end
-    ):
+    def __cinit__(self, str text not None, bytes kinds not None, Py_ssize_t start, Py_ssize_t end):
         cdef Py_ssize_t at, size = 0
-        if boundaries.shape[0] != len(text) + 1 or not 0 <= start <= end <= len(text):
+        cdef const unsigned char* boundaries = kinds
+        self.text, self.boundaries = text, kinds
+        if len(kinds) != len(text) + 1 or not 0 <= start <= end <= len(text):
             raise ValueError("The boundaries or the range belong to another text.")
         self.words = <Word*>PyMem_Malloc((end - start + 1) * sizeof(Word))
         cdef Py_UCS4* key = <Py_UCS4*>PyMem_Malloc((2 * (end - start) + 1) * sizeof(Py_UCS4))
@@ -47,8 +70,7 @@ cdef class Words:
                     self.words[self.count].start = at
                     self.words[self.count].key_start = size
                     self.count += 1
-                # Going through upper case gives the two lower-case Greek sigmas one key.
-                key[size] = Py_UNICODE_TOLOWER(Py_UNICODE_TOUPPER(text[at]))
+                key[size] = fold_case(text[at])
                 size += 1
                 self.words[self.count - 1].end = at + 1
                 self.words[self.count - 1].key_end = size
@@ -87,9 +109,14 @@ cdef class Matcher:
                 if key[at] == " ":
                     self.beginnings.add(key[:at])
 
-    def find(self, str text not None, const unsigned char[::1] boundaries, Py_ssize_t start, Py_ssize_t end):
+    def find(self, text, boundaries, start, end):
         """Return (start, end, key, entry) for every key in text[start:end], ordered by start, then end."""
-        cdef Words words = Words(text, boundaries, start, end)
+        return self.find_in(Words(text, boundaries, start, end))
+
+    def find_in(self, Words words not None, bint masked=False):
+        """The same for ready words. With `masked`, each of their digits counts as 0."""
+        cdef str key, text = words.text, joint = mask_digits(words.key) if masked else words.key
+        cdef const unsigned char* boundaries = words.boundaries
         cdef Py_ssize_t i, j
         cdef Word* first
         cdef Word* last
@@ -102,7 +129,7 @@ cdef class Matcher:
                 last = &words.words[j]
                 if last.key_end - first.key_start > self.longest or not boundaries[last.end]:
                     break
-                key = words.key[first.key_start:last.key_end]
+                key = joint[first.key_start:last.key_end]
                 entry = self.entries.get(key)
                 if entry is not None and is_edge(boundaries[last.end]) and not is_unit(text, first.start, last.end):
                     found.append((first.start, last.end, key, entry))

@@ -70,7 +70,7 @@ cdef bint has_leading_sign(str text, Py_ssize_t start):
     return sign == "-" and before in " \n([:" and text[end:end + 3].lstrip().startswith(("°", "dB"))
 
 
-cdef void join_numbers(str text, unsigned char[::1] boundaries):
+cdef void join_numbers(str text, unsigned char* boundaries):
     cdef Py_ssize_t at, end, following, start = 0
     while start < len(text):
         end = digits_end(text, start)

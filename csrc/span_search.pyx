@@ -7,12 +7,10 @@ from libc.string cimport memcpy
 import numpy as np
 
 include "flags.pxi"
+include "found_spans.pxi"
 
 cdef enum:
     S, E, B  # the start, end and inside logits
-
-cdef enum:
-    ROW, FIRST, LAST, SCORE, MARGIN, LOG_PROBABILITY, INSIDE, COLUMNS
 
 cdef struct Best:
     Py_ssize_t first, last

@@ -3,7 +3,7 @@
 
 from unicodedata import category
 
-import numpy as np
+from numpy import dtype, zeros
 
 include "flags.pxi"
 
@@ -18,6 +18,7 @@ cdef enum:
 
 SHAPES = 1 + 4 * LOOKS
 
+cdef object INT32 = dtype("int32")
 cdef tuple SPACED_DENOMINATORS = ("2", "3", "4", "8", "16")
 
 
@@ -66,8 +67,8 @@ def find_boundaries(str text not None):
     """Return len(text) + 1 bytes: the kind of boundary before each character, and after the last."""
     cdef Py_ssize_t at, size = len(text)
     cdef Kind kind, last = SPACE
-    found = bytearray(size + 1)
-    cdef unsigned char[::1] boundaries = found
+    cdef bytearray found = bytearray(size + 1)
+    cdef unsigned char* boundaries = found
     for at in range(size):
         kind = DIGIT if is_number_sign(text, at) else kind_of(text[at])
         if kind == MARK and last != SPACE:
@@ -95,7 +96,7 @@ cdef int look_of(str text, Py_ssize_t start, Py_ssize_t end):
     return UNCASED if first.isalpha() else SIGN
 
 
-cdef void fill_shapes(str text, const unsigned char[::1] boundaries, unsigned char[::1] shapes):
+cdef void fill_shapes(str text, const unsigned char* boundaries, unsigned char* shapes):
     """Give each character its word's shape: its `Look`, and whether it follows a space or is in a code like B12."""
     cdef Py_ssize_t at, word, end, start = 0
     cdef bint letters, digits
@@ -117,25 +118,50 @@ cdef void fill_shapes(str text, const unsigned char[::1] boundaries, unsigned ch
         start = end + 1
 
 
-def describe_tokens(
-    str text not None, const unsigned char[::1] boundaries, list offsets not None, Py_ssize_t lead, bint label_colons
-):
-    """Return an int32 table with a row (start, end, edges, shape) for each (start, end) of `offsets`.
+cdef list split_tokens(str text, pieces, bint by_word, wall):
+    """The text's tokens as id, start, end, id, start, end, and so on."""
+    cdef Py_ssize_t k, at, start = 0, size = len(text)
+    cdef tuple piece
+    cdef list found = []
+    for at in range(size + 1):
+        if at < size and text[at] != "\n" and not (by_word and text[at] == " "):
+            continue
+        piece = pieces[text[start:at]]
+        for k in range(0, len(piece) - 2, 3):
+            found.append(piece[k])
+            found.append(start + <Py_ssize_t>piece[k + 1])
+            found.append(start + <Py_ssize_t>piece[k + 2])
+        if at < size and text[at] == "\n":
+            found += (wall, at, at + 1)
+        start = at + 1
+    return found
 
-    The offsets count `lead` characters that stood before the text. They lose their leading space and gain
-    their trailing accents. A token opens or closes a span only at a boundary, never with a separator, and
-    never inside a character that several tokens share. With `label_colons`, no span crosses "Colour: red".
+
+def tokenize(str text not None, bytes boundaries not None, pieces, bint by_word, wall, bint label_colons):
+    """Return the token ids, and an int32 table with a row (start, end, edges, shape) for each token.
+
+    The text is cut at each line break, which becomes the token `wall`, and with `by_word` at each space too.
+    `pieces` maps each part to its tokens, as a flat tuple of ids, starts and ends.
+
+    Offsets lose their leading space and gain their trailing accents. A token opens or closes a span only at a
+    boundary, never with a separator, and never inside a character that several tokens share. With `label_colons`,
+    no span crosses "Colour: red".
     """
-    cdef Py_ssize_t index, start, end, size = len(text), count = len(offsets)
-    if boundaries.shape[0] != size + 1:
+    if len(boundaries) != len(text) + 1:
         raise ValueError("The boundaries belong to another text.")
-    cdef unsigned char[::1] shapes = bytearray(size + 1)
+    cdef list found = split_tokens(text, pieces, by_word, wall)
+    return found[::3], describe_tokens(text, boundaries, found, label_colons)
+
+
+cdef describe_tokens(str text, const unsigned char* boundaries, list found, bint label_colons):
+    cdef Py_ssize_t index, start, end, size = len(text), count = len(found) // 3
+    cdef bytearray buffer = bytearray(size + 1)
+    cdef unsigned char* shapes = buffer
     fill_shapes(text, boundaries, shapes)
-    table = np.zeros((count, 4), dtype=np.int32)
+    table = zeros((count, 4), INT32)
     cdef int[:, ::1] tokens = table
     for index in range(count):
-        start, end = offsets[index]
-        start, end = max(start - lead, 0), max(end - lead, 0)
+        start, end = found[3 * index + 1], found[3 * index + 2]
         if not 0 <= start <= end <= size:
             raise ValueError(f"The offsets ({start}, {end}) lie outside the text.")
         while start < end and text[start] == " ":

@@ -7,6 +7,6 @@ FEATURES: int
 SHARE_COLUMNS: list[int]
 LISTED_COLUMNS: list[int]
 
-def write_features(
-    features: NDArray[np.float32], matches: Matches, tokens: NDArray[np.int32], attributes: list[str]
-) -> None: ...
+def gazetteer_features(
+    windows: list[tuple[Matches, NDArray[np.int32], list[str]]], width: int
+) -> NDArray[np.float32]: ...

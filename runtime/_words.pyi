@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from enum import IntEnum
 
 import numpy as np
@@ -22,6 +23,6 @@ class Boundary(IntEnum):
     NUMBER_BOUNDARY = 3
 
 def find_boundaries(text: str) -> bytes: ...
-def describe_tokens(
-    text: str, boundaries: bytes, offsets: list[tuple[int, int]], lead: int, label_colons: bool
-) -> NDArray[np.int32]: ...
+def tokenize(
+    text: str, boundaries: bytes, pieces: Mapping[str, tuple[int, ...]], by_word: bool, wall: int, label_colons: bool
+) -> tuple[list[int], NDArray[np.int32]]: ...

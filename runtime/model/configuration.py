@@ -61,7 +61,7 @@ class Decoding(msgspec.Struct, frozen=True, kw_only=True):
     list_prior: float = 4.0
     """The weights of the two stages in `pipeline.priors`."""
     calibration: tuple[float, float, float, float] = (0.0, 1.0, 0.0, 0.0)
-    """The weights of `pipeline.confidence.span_confidence`."""
+    """The weights of a `Candidate`'s features, which give its confidence."""
 
 
 PLAIN = Decoding(alpha=0.0, plain_rule=True)

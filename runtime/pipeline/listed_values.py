@@ -1,6 +1,6 @@
 """For a network that cannot be shown an attribute's values, the answer is the longest of them that the text holds."""
 
-from runtime.pipeline.spans import make_span
+from runtime._candidates import make_span
 from runtime.span import Span
 from runtime.text.document import Document
 from runtime.values.knowledge import Knowledge

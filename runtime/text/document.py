@@ -2,7 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+import msgspec
 
 from runtime._matcher import Words
 from runtime._words import Boundary, find_boundaries
@@ -15,7 +17,7 @@ Text: TypeAlias = str | Mapping[str, str | None]
 MAX_CHARACTERS = 1_000_000
 
 
-class Field(NamedTuple):
+class Field(msgspec.Struct, frozen=True):
     name: str | None
     original: str
     cleaned: Cleaned
@@ -25,7 +27,7 @@ class Field(NamedTuple):
     """Its place among the fields that the caller passed, the empty ones too."""
 
 
-class Document(NamedTuple):
+class Document(msgspec.Struct, frozen=True):
     text: str
     boundaries: bytes
     fields: tuple[Field, ...]
@@ -71,20 +73,20 @@ def text_size(text: Text) -> int:
 
 def read_document(text: Text, order: Sequence[str] = (), prose: bool = False) -> Document:
     """Clean and join a text's fields: those named in `order` first, then a title, then the others by name."""
-    parts = named_fields(text)
+    parts = [(None, text)] if type(text) is str and len(text) <= MAX_CHARACTERS else named_fields(text)
     if len(parts) > 1:
         ranks = [name.casefold() for name in (*order, "title", "name")]
         folded = {name: str(name).casefold() for name, _ in parts}
         places = {name: (ranks.index(fold) if fold in ranks else len(ranks), fold) for name, fold in folded.items()}
         parts.sort(key=lambda part: places[part[0]])
-    fields = []
-    offset = 0
+    fields, texts, offset = [], [], 0
     for rank, (name, original) in enumerate(parts):
         cleaned = clean(original, prose)
         if cleaned.text:
             fields.append(Field(name, original, cleaned, offset, rank))
+            texts.append(cleaned.text)
             offset += len(cleaned.text) + len(WALL)
-    joined = WALL.join([field.cleaned.text for field in fields])
+    joined = WALL.join(texts)
     return Document(joined, find_boundaries(joined), tuple(fields))
 
 

@@ -23,10 +23,15 @@ _OTHER_PRODUCT = re.compile(
     r"(?: [\w'&]+){0,2} $",
     re.IGNORECASE,
 )
+# Every match of the three patterns above holds one of these.
+_CUES = ("non", "not ", "faux", "fake", "tation ", "-free", "ible ", "ment for", "e with", "s with", "l with", "bought")
+_CUE_REACH = 60
 
 
-def is_tidy(text: str) -> bool:
-    return text[0].isalnum() and text[-1].isalnum() and not _BRACKET.search(text)
+def has_cues(text: str, start: int, end: int) -> bool:
+    """A quick test: without cues, no span in this part of the text is negated or names another product."""
+    around = text[max(start - _CUE_REACH, 0) : end + len("-free")].lower()
+    return any(map(around.__contains__, _CUES))
 
 
 def trim(document: Document, start: int, end: int, is_allowed: Callable[[str], bool]) -> tuple[int, int]:
@@ -61,7 +66,7 @@ def negated_phrase(text: str, start: int, end: int) -> tuple[int, int] | None:
 
 def names_another_product(text: str, start: int) -> bool:
     """Whether this place is among the first three words after such as "compatible with"."""
-    low = max(start - 60, 0)
+    low = max(start - _CUE_REACH, 0)
     before = text[low:start].lower()
     return ("with" in before or "for" in before or "also" in before) and bool(_OTHER_PRODUCT.search(text, low, start))
 

@@ -1,6 +1,5 @@
 """Text to token ids, with offsets."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -8,11 +7,12 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from runtime._words import describe_tokens
+from runtime._words import tokenize
 from runtime.text.cleaning import WALL, clean
 from runtime.text.document import Document
 
 _LONG_BLOCK = 10_000
+_CACHED_WORDS, _CACHED_CHARACTERS = 50_000, 24
 
 
 class SpecialTokens(msgspec.Struct, frozen=True):
@@ -24,11 +24,34 @@ class SpecialTokens(msgspec.Struct, frozen=True):
     unseen: int
 
 
-@dataclass(frozen=True, slots=True)
-class Tokens:
+class Tokens(msgspec.Struct, frozen=True):
     ids: list[int]
     table: NDArray[np.int32]
     """For each token: its offsets in the document's text, its `Edge` bits and its shape."""
+
+
+class _Pieces(dict[str, tuple[int, ...]]):
+    """The tokens of each part of a text, as a flat tuple of ids, starts and ends. Short parts are remembered."""
+
+    def __init__(self, backend: tokenizers.Tokenizer, special: SpecialTokens, lead: str) -> None:
+        self._backend, self._lead = backend, lead
+        # A Unigram vocabulary holds its special tokens as ordinary pieces too.
+        self._reserved = dict.fromkeys(msgspec.structs.astuple(special), special.unk)
+
+    def __missing__(self, part: str) -> tuple[int, ...]:
+        if len(part) > _LONG_BLOCK:
+            # `encode` is quicker, but holds Python's lock, which a long text would keep from every other thread.
+            [encoding] = self._backend.encode_batch([self._lead + part], add_special_tokens=False)
+        else:
+            encoding = self._backend.encode(part and self._lead + part, add_special_tokens=False)
+        flat, lead = list[int](), len(self._lead)
+        for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
+            flat += self._reserved.get(token, token), start and start - lead, end and end - lead
+        if len(part) > _CACHED_CHARACTERS:
+            return tuple(flat)
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        return self.setdefault(part, tuple(flat))
 
 
 class Tokenizer:
@@ -37,16 +60,15 @@ class Tokenizer:
     def __init__(self, definition: str, special: SpecialTokens, verbatim: bool = False) -> None:
         """With `verbatim`, no space is put before a text, and a span may cross a colon."""
         self._verbatim = verbatim
-        # With a space in front, byte-level vocabularies spell the first word like any other.
-        self._lead = "" if verbatim else " "
         self.definition = definition
         self.special = special
-        self._backend = tokenizers.Tokenizer.from_str(definition)
-        self._backend.no_truncation()
-        self._backend.no_padding()
-        self._backend.encode_special_tokens = True
-        # A Unigram vocabulary holds its special tokens as ordinary pieces too.
-        self._reserved = frozenset(msgspec.structs.astuple(special)) - {special.unk}
+        backend = tokenizers.Tokenizer.from_str(definition)
+        backend.no_truncation()
+        backend.no_padding()
+        backend.encode_special_tokens = True
+        # With a space in front, byte-level vocabularies spell the first word like any other.
+        self._pieces = _Pieces(backend, special, "" if verbatim else " ")
+        self._by_word = _reads_words_alone(backend)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The backend's own pickle forgets how to read special tokens.
@@ -54,28 +76,18 @@ class Tokenizer:
 
     def tokenize(self, document: Document) -> Tokens:
         """The document's tokens, with a separator at each wall."""
-        first, *others = document.text.split(WALL)
-        ids, encoding = self._encode(first)
-        offsets, lead, at = encoding.offsets, len(self._lead), len(first) + 1
-        for block in others:
-            block_ids, encoding = self._encode(block)
-            ids += [self.special.sep, *block_ids]
-            offsets.append((at + lead - 1, at + lead))
-            offsets += [(at + (start or lead), at + (end or lead)) for start, end in encoding.offsets]
-            at += len(block) + 1
-        return Tokens(ids, describe_tokens(document.text, document.boundaries, offsets, lead, not self._verbatim))
+        text, boundaries = document.text, document.boundaries
+        return Tokens(*tokenize(text, boundaries, self._pieces, self._by_word, self.special.sep, not self._verbatim))
 
     def ids(self, phrase: str) -> list[int]:
         """The token ids of a name or a value."""
-        return self._encode(clean(phrase).text.replace(WALL, " "))[0]
+        return list(self._pieces[clean(phrase).text.replace(WALL, " ")][::3])
 
-    def _encode(self, block: str) -> tuple[list[int], tokenizers.Encoding]:
-        if len(block) > _LONG_BLOCK:
-            # `encode` is quicker, but holds Python's lock, which a long text would keep from every other thread.
-            [encoding] = self._backend.encode_batch([self._lead + block], add_special_tokens=False)
-        else:
-            encoding = self._backend.encode(block and self._lead + block, add_special_tokens=False)
-        ids = encoding.ids
-        if not self._reserved.isdisjoint(ids):
-            ids = [self.special.unk if token in self._reserved else token for token in ids]
-        return ids, encoding
+
+def _reads_words_alone(backend: tokenizers.Tokenizer) -> bool:
+    """Whether a word's tokens are the same in any text, as they are for BERT."""
+    return (
+        isinstance(backend.pre_tokenizer, tokenizers.pre_tokenizers.BertPreTokenizer)
+        and isinstance(backend.normalizer, tokenizers.normalizers.BertNormalizer | None)
+        and all(token.special for token in backend.get_added_tokens_decoder().values())
+    )

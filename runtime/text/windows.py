@@ -1,8 +1,8 @@
 """Long texts as overlapping windows."""
 
-from dataclasses import dataclass, replace
-
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from runtime._words import EDGES, END, START, Edge
@@ -10,8 +10,7 @@ from runtime.text.document import Document
 from runtime.text.tokenizing import Tokens
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
+class Window(msgspec.Struct, frozen=True):
     """As many of a document's tokens as the encoder reads at once."""
 
     document: Document
@@ -30,7 +29,8 @@ class Window:
 
 def split_fields(document: Document, tokens: Tokens, size: int, longest_span: int, trained: int) -> list[Window]:
     """Windows of the first `trained` fields, then windows of any others, so that no window mixes the two."""
-    offset = next((field.offset for field in document.fields if field.rank >= trained), 0)
+    fields = document.fields
+    offset = len(fields) > 1 and next((field.offset for field in fields if field.rank >= trained), 0)
     if not offset:
         return split_windows(document, tokens, size, longest_span)
     wall = int(np.searchsorted(tokens.table[:, START], offset - 1))

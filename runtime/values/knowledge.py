@@ -1,7 +1,6 @@
 """Each attribute's known values, with counts: the knowledge of Shinzato et al. (2022)."""
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -9,13 +8,11 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import msgspec
 
-from runtime._matcher import Matcher
+from runtime._matcher import Matcher, Words
 from runtime.errors import InputError
 from runtime.text.document import Document, value_key
 
 MAX_VALUE_CHARACTERS = 300
-_DIGIT = re.compile(r"\d")
-_ASCII_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 class ValueStats(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -51,10 +48,6 @@ class Tables(msgspec.Struct, frozen=True):
     """The values that have digits, with each digit as 0."""
 
 
-def mask_digits(text: str) -> str:
-    return text.encode().translate(_ASCII_DIGITS).decode() if text.isascii() else _DIGIT.sub("0", text)
-
-
 class Knowledge:
     """Known values, and the search for them. It never changes: `with_values` makes a new one."""
 
@@ -72,16 +65,11 @@ class Knowledge:
 
     def find(self, document: Document, start: int, end: int) -> Matches:
         """Everything known in a part of the document."""
-        text, boundaries = document.text, document.boundaries
-        patterns = self._patterns.find(mask_digits(text[start:end]), boundaries[start : end + 1], 0, end - start)
-        return Matches(
-            self.find_values(document, start, end),
-            self._words.find(text, boundaries, start, end),
-            [(start + a, start + b, key, by_attribute) for a, b, key, by_attribute in patterns] if start else patterns,
-        )
+        words = Words(document.text, document.boundaries, start, end)
+        return Matches(self._values.find_in(words), self._words.find_in(words), self._patterns.find_in(words, True))
 
     def spelling(self, attribute: str, key: str) -> str | None:
-        stats = self.tables.values.get(key, {}).get(attribute)
+        stats = (by_attribute := self.tables.values.get(key)) and by_attribute.get(attribute)
         return stats.spelling if stats else None
 
     def knows(self, attribute: str) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import permutations
 from typing import TypeAlias
 
+from runtime._matcher import mask_digits
 from runtime.catalogue.product import AlignedProduct, Product
 from runtime.text.span_edges import names_another_product, negated_phrase
 from runtime.values.alignment import label_keys
-from runtime.values.knowledge import Knowledge, Table, Tables, ValueStats, mask_digits
+from runtime.values.knowledge import Knowledge, Table, Tables, ValueStats
 
 Keys: TypeAlias = set[tuple[str, str]]
 """(key, attribute) pairs."""

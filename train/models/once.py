@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from runtime._gazetteer import FEATURES, write_features
+from runtime._gazetteer import gazetteer_features
 from runtime.model.assets import Assets
 from runtime.model.readers.base import batch_by_tokens
 from runtime.model.readers.once import attribute_ids, query_inputs, text_inputs
@@ -43,7 +43,7 @@ class OnceNetwork(Network):
     ) -> tuple[Tensor, list[tuple[Example, Target]]]:
         feeds = text_inputs([example.window for example in examples], self.assets.tokenizer.special)
         width = feeds["ids"].shape[1]
-        rows, sources, queries, features = [], [], [], []
+        rows, sources, queries, found = [], [], [], []
         for source, example in enumerate(examples):
             window = example.window
             matches = self._knowledge.find(window.document, *window.extent)
@@ -53,8 +53,7 @@ class OnceNetwork(Network):
                 asked.append((again, False, _untrained(matches, {t.attribute for t in again}, example.listed)))
             for targets, seen, known in asked:
                 names = [target.attribute for target in targets]
-                features.append(np.zeros((len(names), width, FEATURES), dtype=np.float32))
-                write_features(features[-1], known, window.table, names)
+                found.append((known, window.table, names))
                 rows += [(example, target) for target in targets]
                 sources += [source] * len(targets)
                 queries += [(name, seen or example.listed, seen) for name in names]
@@ -66,7 +65,7 @@ class OnceNetwork(Network):
         listed = torch.tensor([example.listed for example in examples], device=hidden.device)
         hidden = torch.where(listed[:, None, None], hidden.detach(), hidden)
         vectors = self._query_vectors(queries, recipe, random)
-        feeds |= {"sources": np.array(sources), "features": np.concatenate(features)}
+        feeds |= {"sources": np.array(sources), "features": gazetteer_features(found, width)}
         return self.call("head", feeds, hidden=hidden, queries=vectors), rows
 
     def loss(self, logits: Tensor, rows: Sequence[tuple[Example, Target]], recipe: Recipe) -> Tensor:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from runtime._gazetteer import FEATURES, write_features
+from runtime._batches import token_column, token_ids
+from runtime._gazetteer import gazetteer_features
 from runtime._words import SHAPE
 from runtime.model.assets import Assets
 from runtime.model.readers.base import Reader, ReaderInput, ReaderOutput, pad
@@ -24,18 +25,16 @@ _ROWS_PER_TEXT = 8
 _ATTRIBUTES_PER_ENCODING = 64
 
 
-class _Text(NamedTuple):
+class _Text(msgspec.Struct, frozen=True):
     source: int
     window: Window
     attributes: list[str]
 
 
 def text_inputs(windows: Sequence[Window], special: SpecialTokens, width: int = 0) -> Feeds:
-    ids, lengths = pad([[special.cls, *window.ids, special.sep] for window in windows], special.pad, width)
-    shapes = np.zeros(ids.shape, dtype=np.int64)
-    for row, window in enumerate(windows):
-        shapes[row, 1 : 1 + len(window.ids)] = window.table[:, SHAPE]
-    return {"ids": ids, "shapes": shapes, "lengths": lengths}
+    width = width or 2 + max(len(window.ids) for window in windows)
+    ids, lengths = token_ids(windows, width, special.cls, special.sep, special.pad)
+    return {"ids": ids, "shapes": token_column(windows, width, SHAPE, 0), "lengths": lengths}
 
 
 def query_inputs(queries: Sequence[Query], special: SpecialTokens) -> Feeds:
@@ -90,12 +89,9 @@ class OnceReader(Reader):
         for at in range(0, max(len(text.attributes) for text in batch), max_rows):
             parts = [text.attributes[at : at + max_rows] for text in batch]
             cells = [(text.source, name) for text, names in zip(batch, parts, strict=True) for name in names]
-            features = np.zeros((len(cells), width, FEATURES), dtype=np.float32)
-            row = 0
-            for window, found, names in zip(windows, matches, parts, strict=True):
-                write_features(features[row : row + len(names)], found, window.table, names)
-                row += len(names)
-            sources = np.arange(len(batch)).repeat([len(names) for names in parts])
+            tables = [window.table for window in windows]
+            features = gazetteer_features(list(zip(matches, tables, parts, strict=True)), width)
+            sources = np.arange(len(batch)).repeat(list(map(len, parts)))
             vectors = [self._own_vector(name) if name in self._own else self._other_vector(name) for _, name in cells]
             queries = np.frombuffer(bytearray().join(vectors), dtype=np.float32)
             feeds = {**inputs, "sources": sources, "queries": queries.reshape(len(cells), -1), "features": features}

@@ -1,21 +1,20 @@
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.model.profile import CatalogueProfile
-from runtime.pipeline.span_search import Candidate, apply_edge_rules
+from runtime.pipeline.edge_rules import EdgeRules
 from runtime.text.document import read_document
+from runtime.text.span_edges import has_cues, names_another_product, negated_phrase
 from runtime.values.knowledge import Knowledge
 
 KNOWLEDGE = Knowledge().with_values([("Claim", ["Strong Bones*", "Non-GMO"]), ("Vegan", ["Vegan"])])
-ASSETS = SimpleNamespace(knowledge=KNOWLEDGE, profile=CatalogueProfile())
+RULES = EdgeRules(CatalogueProfile(), KNOWLEDGE)
 
 
 def tidy(document, start, end, attribute="Brand"):
-    result = apply_edge_rules(Candidate(0, document, start, end, (1, 0, 0, 0)), attribute, ASSETS)
-    return result and document.text[result.start : result.end]
+    place = RULES.apply(document, start, end, attribute)
+    return place and document.text[slice(*place)]
 
 
 def tidied(marked, attribute="Brand"):
@@ -71,3 +70,17 @@ def test_brackets_always_pair(text, data):
     start = data.draw(st.integers(0, len(document.text) - 1))
     value = tidy(document, start, data.draw(st.integers(start + 1, len(document.text)))) or ""
     assert (value.count("("), value.count("[")) == (value.count(")"), value.count("]"))
+
+
+_WORDS = (
+    "Non- non NOT faux- Fake imitation -Free compatible Compatible replacement for use with works goes pairs well also "
+    "bought: Nike the steel"
+)
+
+
+@given(st.lists(st.sampled_from(_WORDS.split()), min_size=1, max_size=4), st.sampled_from(["", "-free", " cup"]))
+def test_the_quick_test_for_cues_misses_no_rule(before, after):
+    lead = " ".join(before).replace("- ", "-") + " " * (before[-1][-1] != "-")
+    text, start, end = f"{lead}Teal{after}", len(lead), len(lead) + 4
+    if negated_phrase(text, start, end) or names_another_product(text, start):
+        assert has_cues(text, start, end)

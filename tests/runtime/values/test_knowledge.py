@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime import InputError
-from runtime._gazetteer import FEATURES, write_features
+from runtime._gazetteer import gazetteer_features
 from runtime.model.readers.query_expansion import QueryExpansion
 from runtime.text.document import read_document, value_key
 from runtime.text.windows import split_windows
@@ -102,8 +102,12 @@ def test_the_query_is_the_papers(tokenizer):
 def test_gazetteer_features_mark_the_tokens_of_known_values(tokenizer):
     document = read_document("red mug sky blue")
     [window] = split_windows(document, tokenizer.tokenize(document), 64, 8)
-    colour, other = features = np.zeros((2, 6, FEATURES), dtype=np.float32)
-    write_features(features, COLOURS.find(document, *window.extent), window.table, ["Color", "Size"])
+    matches = COLOURS.find(document, *window.extent)
+    colour, other, again, alone = gazetteer_features(
+        [(matches, window.table, ["Color", "Size", "Color"]), (matches, window.table, ["Color"])], 6
+    )
+    assert np.array_equal(colour, again)
+    assert np.array_equal(colour, alone)
     count, share, _, competitor = colour[:, :4].T
     assert count == pytest.approx([0, math.log(3) / 2, 0, math.log(8) / 2, math.log(8) / 2, 0])
     assert share[1] == pytest.approx(2 / 4.5)
