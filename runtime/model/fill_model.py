@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime._sparse import Sparse, ValueScorer
-from runtime.text.document import value_key
+from runtime.model.trained_texts import text_hash
+from runtime.text.document import Document, value_key
 from runtime.values.conventions import Convention
 from runtime.values.features import Vocabulary
 from runtime.values.loose_matching import LooseMatcher, searchable_key
@@ -116,6 +117,9 @@ class Summary(msgspec.Struct, frozen=True):
     """For each attribute: nine in ten held-out products were at least so like one that has it filled."""
     corrections: dict[str, dict[str, tuple[str, ...]]]
     """The cells that a reviewer set, by the hash of the product's text."""
+
+    def reviewed(self, document: Document) -> dict[str, tuple[str, ...]]:
+        return self.corrections.get(text_hash(document).hex(), {}) if self.corrections else {}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Which answers are given, and why the others are held back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,18 +37,24 @@ def permitted_spans(spans: dict[str, list[Span]], job: Job, assets: Assets) -> d
     }
 
 
-def constrain_values(values: dict[str, Value | None], job: Job, document: Document | None, assets: Assets) -> Result:
-    """Given the document, no two attributes get the same words: a filled cell keeps them, or else the surer value."""
+def constrain_values(
+    values: dict[str, Value | None], job: Job, document: Document | None, assets: Assets, reviewed: Container[str] = ()
+) -> Result:
+    """Given the document, no two attributes get the same words: a filled cell keeps them, or else the surer value.
+
+    The value of a `reviewed` attribute is no guess of the model's, so only the caller's own limits can stop it.
+    """
     result = Result({}, dict.fromkeys(values), [])
-    found = sorted(((name, value) for name, value in values.items() if value), key=lambda it: -it[1].confidence)
+    found = [(name, value, job.names[name] in reviewed) for name, value in values.items() if value]
+    found.sort(key=lambda it: (not it[2], -it[1].confidence))
     taken = _filled_places(job.known, document) if document and found and job.known else []
-    for name, value in found:
+    for name, value, is_reviewed in found:
         if allowed := job.constraints.allowed.get(name):
             value = _in_allowed_spelling(value, allowed)
-        reason = _refusal(name, value, job, assets)
+        reason = _refusal(name, value, job, assets, is_reviewed)
         if not reason and document and (span := value.evidence):
             place = _Place(job.names[name], span.field, span.start, span.end)
-            if other := _overlapped(place, taken, assets, value.value):
+            if not is_reviewed and (other := _overlapped(place, taken, assets, value.value)):
                 reason = f"overlaps the value of {other}"
             else:
                 taken.append(place)
@@ -59,17 +65,18 @@ def constrain_values(values: dict[str, Value | None], job: Job, document: Docume
     return result
 
 
-def _refusal(name: str, value: Value, job: Job, assets: Assets) -> str | None:
+def _refusal(name: str, value: Value, job: Job, assets: Assets, is_reviewed: bool = False) -> str | None:
     min_confidence, known_only, evidence_only, allowed, _ = job.constraints
     if value.confidence < min_confidence:
         return "below the minimum confidence"
-    if min_confidence >= CELL_CONFIDENCE and value.evidence is None and _is_unpredictable(job.names[name], job, assets):
+    is_guess = value.evidence is None and not is_reviewed
+    if min_confidence >= CELL_CONFIDENCE and is_guess and _is_unpredictable(job.names[name], job, assets):
         return "the text does not tell this attribute"
     if evidence_only and value.evidence is None:
         return "not in the text"
     if name in allowed and value_key(value.value) not in allowed[name].values:
         return allowed[name].reason
-    if known_only and assets.knowledge.spelling(job.names[name], value_key(value.value)) is None:
+    if known_only and not is_reviewed and assets.knowledge.spelling(job.names[name], value_key(value.value)) is None:
         return "new value"
     return None
 

@@ -10,7 +10,6 @@ from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
 from runtime.model.fill_model import Column, FillModel
 from runtime.model.readers.base import ReaderOutput
-from runtime.model.trained_texts import text_hash
 from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import MIN_LOGIT, Option, Read, merge_options, score_options
 from runtime.pipeline.confidence import rank, span_confidence
@@ -42,6 +41,8 @@ class FillInput(NamedTuple):
     mean_vector: NDArray[np.float32] | None
     reads: Mapping[str, Sequence[Read]]
     category_chances: Mapping[str, float]
+    reviewed: Mapping[str, Sequence[str]]
+    """The cells that a reviewer set for this very text."""
 
 
 def with_means(outputs: Iterable[ReaderOutput], means: dict[int, NDArray[np.float32]]) -> Iterator[ReaderOutput]:
@@ -131,7 +132,7 @@ class Filler:
     ) -> dict[str, Value | None]:
         summary, document, values = self._model.summary, product.document, {}
         familiar, *shares = self.context.familiarity(product.vector, [ANY_CELL, *product.attributes])
-        reviewed = summary.corrections.get(text_hash(document).hex(), {}) if summary.corrections else {}
+        reviewed = product.reviewed
         for name, candidates, applies, similarity in zip(product.attributes, ranked, shares, similarities, strict=True):
             column = summary.columns[name]
             options = merge_options(

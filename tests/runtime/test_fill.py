@@ -10,6 +10,11 @@ import pytest
 from export import command as export_command
 from runtime import Extractor, InputError, Value, to_json
 from runtime.commands import extract as extract_command
+from runtime.model.trained_texts import text_hash
+from runtime.pipeline.constraints import constrain_values
+from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import Job
+from runtime.text.document import read_document
 from train import command as train_command
 
 COLOURS = ["Ocean Blue", "Forest Green", "Cherry Red", "Charcoal", "Sand", "Ivory"]
@@ -162,6 +167,34 @@ def test_a_value_depends_on_neither_the_batch_nor_the_process(shop):
     assert list(shop.fill_many(titles)) == alone
     assert list(pickle.loads(pickle.dumps(shop)).fill_many(titles)) == alone
     assert not any(alone[-3].values())
+
+
+def reviewing(model, title, cells):
+    engine = Engine.load(model, "cpu")
+    engine.assets.fill_model.summary.corrections[text_hash(read_document(title)).hex()] = cells
+    return Extractor(engine)
+
+
+def test_a_reviewed_value_comes_out_even_where_the_model_would_not_answer(shop, shop_model):
+    title, cells = 'Vesna Bench, Sand, 41" wide', {"Season": ("Autumn",), "Flavour": ("Mint",)}
+    assert not any(shop.fill(title, cells, min_confidence=0.8).values())
+    found = reviewing(shop_model, title, cells).fill(title, cells, min_confidence=0.8)
+    assert {name: it.values for name, it in found.items()} == cells
+
+
+def test_a_reviewed_value_keeps_its_words(model, extractor):
+    title = "Hollis Loafer, Navy, Suede"
+    assert extractor.fill(title, category="Shoes", known={"Brand": "Suede"})["Material"] is None
+    reviewed = reviewing(model, title, {"Material": ("Suede",)})
+    found = reviewed.fill(title, category="Shoes", known={"Brand": "Suede"})["Material"]
+    assert (found.value, found.evidence.text) == ("Suede", "Suede")
+    values = {
+        name: Value("Navy", ("Navy",), confidence, "copied", extractor.extract(title)["Color"])
+        for name, confidence in (("Color", 0.999), ("Material", 0.99))
+    }
+    job, assets = Job(title, {name: name for name in values}), Engine.load(model, "cpu").assets
+    kept = constrain_values(values, job, read_document(title), assets, reviewed={"Material"}).values
+    assert kept == {"Color": None, "Material": values["Material"]}
 
 
 def test_a_table_gets_its_cells_and_the_reason_for_a_blank_column(shop_model, tmp_path, capsys):

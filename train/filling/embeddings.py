@@ -21,7 +21,8 @@ def mean_vectors(engine: Engine, texts: Iterable[Text]) -> Iterator[NDArray[np.f
         if engine.assets.config.reader != "once":
             yield from (None for _ in jobs)
         else:
-            yield from (it.mean_vector for it in engine.products(engine.read(jobs, FILL), engine.decoding)[0])
+            products, _ = engine.fill_task.products(engine, engine.read(jobs, FILL), engine.decoding)
+            yield from (it.mean_vector for it in products)
 
 
 def fit_projection(vectors: list[NDArray[np.float32]], recipe: FillRecipe) -> NDArray[np.float32]:

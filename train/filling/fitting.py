@@ -199,7 +199,7 @@ def _fit_combination(
     features, right, assets = [], [], engine.assets
     for (number, _, choices, index, _), logits in dev:
         job = Job(labelled[number].text, {name: name for name in choices.attributes})
-        (product,), _ = engine.products(engine.read([job], FILL), engine.decoding)
+        (product,), _ = engine.fill_task.products(engine, engine.read([job], FILL), engine.decoding)
         offsets = [index.offsets[index.places[name]] for name in choices.attributes]
         ranked = ranked_options(choices, logits.tolist(), index.columns, offsets, assets.profile.negatable)
         for name, candidates in zip(choices.attributes, ranked, strict=True):
