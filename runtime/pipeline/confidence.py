@@ -6,31 +6,10 @@ and then from a logistic regression that adds what the span reader says. `train.
 
 import math
 from collections.abc import Sequence
-from operator import mul
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from runtime.model.configuration import Decoding
-
-
-class SpanFeatures(NamedTuple):
-    one: float
-    logit: float
-    """Of the two ends' probability."""
-    margin: float
-    """In the no-answer rule."""
-    inside: float
-    """The mean inside logit."""
-
-
-def span_features(margin: float, log_probability: float, inside: float) -> SpanFeatures:
-    return SpanFeatures(1.0, log_probability - math.log1p(1e-4 - math.exp(log_probability)), margin, inside)
-
-
-def span_confidence(features: SpanFeatures, decoding: Decoding) -> float:
-    return round(sigmoid(sum(map(mul, decoding.calibration, features))), 4)
 
 
 def alternative_confidences(best: float, scores: list[float]) -> list[float]:

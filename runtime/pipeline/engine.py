@@ -1,11 +1,13 @@
 """The pipeline: text, windows, logits, priors, candidate spans, confidence, constraints."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import filterfalse
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self
 
+from runtime._candidates import Candidate
 from runtime.errors import InputError
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
@@ -19,7 +21,7 @@ from runtime.pipeline.fill_task import FillTask
 from runtime.pipeline.jobs import Job, Result, Task
 from runtime.pipeline.listed_values import longest_listed
 from runtime.pipeline.priors import add_priors
-from runtime.pipeline.span_search import Candidate, find_candidates
+from runtime.pipeline.span_search import find_candidates
 from runtime.pipeline.spans import choose_spans
 from runtime.pipeline.streaming import available_cores, map_chunks
 from runtime.span import Span
@@ -79,9 +81,9 @@ class Engine:
     def read(self, jobs: Sequence[Job], task: Task) -> Batch:
         """The network runs as the batch's outputs are taken."""
         prepare = self.reader.prepare_questions if task.name == "answer" else self.reader.prepare_attributes
-        inputs = []
+        inputs, listed = [], self._listed(task)
         for job in jobs:
-            names = [name for name in job.names.values() if not self._is_listed(name, task)]
+            names = filterfalse(listed, job.names.values()) if listed else job.names.values()
             inputs.append(prepare(job.text if job.names else "", names))
         contexts = self.fill_task.contexts(jobs, inputs, task)
         return Batch(jobs, task, inputs, self.reader.read(inputs), contexts)
@@ -98,22 +100,23 @@ class Engine:
             return self.fill_task.finish(self, batch, decoding)
         candidates = self.candidates(batch, decoding)
         return [
-            constrain_spans(self.spans(batch, index, candidates, decoding), job, self.assets, context.category)
+            constrain_spans(self.spans(batch, index, candidates), job, self.assets, context.category)
             for index, (job, context) in enumerate(zip(batch.jobs, batch.contexts, strict=True))
         ]
 
     def spans(
-        self, batch: Batch, index: int, candidates: dict[tuple[int, str], list[Candidate]], decoding: Decoding
+        self, batch: Batch, index: int, candidates: dict[tuple[int, str], list[Candidate]]
     ) -> dict[str, list[Span]]:
-        spans, task = {}, batch.task
+        spans, task, assets, listed = {}, batch.task, self.assets, self._listed(batch.task)
         for name, attribute in batch.jobs[index].names.items():
             if found := candidates.get((index, attribute)):
-                spans[name] = choose_spans(found, attribute, task, self.assets, decoding)
-            elif self._is_listed(attribute, task):
-                spans[name] = longest_listed(batch.inputs[index].document, attribute, self.assets.knowledge, task.top_k)
+                spans[name] = choose_spans(found, attribute, task, assets)
+            elif listed and listed(attribute):
+                spans[name] = longest_listed(batch.inputs[index].document, attribute, assets.knowledge, task.top_k)
             else:
                 spans[name] = []
         return spans
 
-    def _is_listed(self, attribute: str, task: Task) -> bool:
-        return not self.reader.reads_lists and task.name != "answer" and self.assets.knowledge.knows(attribute)
+    def _listed(self, task: Task) -> Callable[[str], bool] | None:
+        """If some attributes are answered from their lists, and not by the network, the test for them."""
+        return None if self.reader.reads_lists or task.name == "answer" else self.assets.knowledge.knows

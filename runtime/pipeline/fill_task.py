@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 from msgspec.structs import replace
 
+from runtime._candidates import Candidate
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
 from runtime.model.readers.base import ReaderInput
@@ -15,7 +16,6 @@ from runtime.pipeline.constraints import constrain_values, permitted_spans
 from runtime.pipeline.context import MIN_CHANCE
 from runtime.pipeline.filling import Filler, FillInput, to_reads, with_means
 from runtime.pipeline.jobs import Job, Result, Task
-from runtime.pipeline.span_search import Candidate
 from runtime.span import Span
 from runtime.value import Value
 from runtime.values.features import NO_FEATURES, hash_product
@@ -31,7 +31,7 @@ class SpanStage(Protocol):
 
     def candidates(self, batch: Batch, decoding: Decoding) -> Candidates: ...
 
-    def spans(self, batch: Batch, index: int, candidates: Candidates, decoding: Decoding) -> dict[str, list[Span]]: ...
+    def spans(self, batch: Batch, index: int, candidates: Candidates) -> dict[str, list[Span]]: ...
 
 
 class FillTask:
@@ -66,7 +66,7 @@ class FillTask:
         found = stage.candidates(batch._replace(task=_WIDE_TASK, outputs=with_means(batch.outputs, means)), wide)
         reads: list[dict[str, list[Read]]] = [{} for _ in batch.jobs]
         for (index, name), own in found.items():
-            reads[index][name] = to_reads(own, decoding)
+            reads[index][name] = to_reads(own)
         summary = self._assets.fill_model.summary if self._assets.fill_model else None
         products = []
         for job, (document, windows, queries), context, own_reads in zip(
@@ -77,9 +77,7 @@ class FillTask:
             vector, reviewed = context.vector or NO_FEATURES, summary.reviewed(document) if summary else {}
             products.append(FillInput(job, document, vector, attributes, mean, own_reads, context.chances, reviewed))
         tau = decoding.tau if decoding.abstains else -math.inf
-        return products, {
-            cell: [it for it in own if it.is_first and it.features.margin > tau] for cell, own in found.items()
-        }
+        return products, {cell: [it for it in own if it.is_first and it.margin > tau] for cell, own in found.items()}
 
     def finish(self, stage: SpanStage, batch: Batch, decoding: Decoding) -> list[Result]:
         """An attribute that the catalogue has no cells of is filled with its span."""
@@ -88,7 +86,7 @@ class FillTask:
         results = []
         for index, (job, own, product) in enumerate(zip(batch.jobs, filled, products, strict=True)):
             needs_spans = batch.task.with_spans or not own.keys() >= batch.inputs[index].queries.keys() or not own
-            spans = stage.spans(batch, index, candidates, decoding) if needs_spans else {}
+            spans = stage.spans(batch, index, candidates) if needs_spans else {}
             values = {
                 name: own[attribute] if attribute in own else Value.copied(spans[name][0]) if spans.get(name) else None
                 for name, attribute in job.names.items()

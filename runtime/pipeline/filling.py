@@ -6,17 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from runtime._candidates import Candidate, make_span
 from runtime.model.assets import Assets
-from runtime.model.configuration import Decoding
 from runtime.model.fill_model import Column, FillModel
 from runtime.model.readers.base import ReaderOutput
 from runtime.pipeline.choices import Choices, find_choices
 from runtime.pipeline.combination import MIN_LOGIT, Option, Read, merge_options, score_options
-from runtime.pipeline.confidence import rank, span_confidence
+from runtime.pipeline.confidence import rank
 from runtime.pipeline.context import ANY_CELL, ContextModel, discounted
 from runtime.pipeline.jobs import Job
-from runtime.pipeline.span_search import Candidate
-from runtime.pipeline.spans import make_span
 from runtime.text.document import Document, value_key
 from runtime.value import Source, Value
 from runtime.values.features import Vector
@@ -55,13 +53,12 @@ def with_means(outputs: Iterable[ReaderOutput], means: dict[int, NDArray[np.floa
         yield output
 
 
-def to_reads(candidates: Sequence[Candidate], decoding: Decoding) -> list[Read]:
+def to_reads(candidates: Sequence[Candidate]) -> list[Read]:
     """Fields that training never saw count only where the others have no span."""
     return [
-        Read(it.start, it.end, confidence)
+        Read(it.start, it.end, it.confidence)
         for it in candidates[:_MAX_READS]
-        if it.is_fallback == candidates[0].is_fallback
-        and (confidence := span_confidence(it.features, decoding)) >= _MIN_READ_CONFIDENCE
+        if it.is_fallback == candidates[0].is_fallback and it.confidence >= _MIN_READ_CONFIDENCE
     ]
 
 

@@ -1,8 +1,9 @@
 """What the engine takes and gives."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from numbers import Integral, Real
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from runtime.errors import InputError
 from runtime.schema import Schema
@@ -14,6 +15,7 @@ from runtime.values.labels import Label
 Attributes: TypeAlias = Iterable[str] | None
 Known: TypeAlias = Mapping[str, str | float | Sequence[str] | None]
 MAX_ANSWERS = 100
+_CACHED_CATEGORIES = 1024
 CELL_CONFIDENCE = 0.8
 """The default minimum for writing a cell."""
 
@@ -122,9 +124,13 @@ class JobMaker:
         if isinstance(texts, Mapping):
             raise InputError("texts must be a list of texts. For one text with named fields, use extract.")
         names = self._names(attributes)
+
+        @lru_cache(_CACHED_CATEGORIES)
+        def template(category: str | None) -> tuple[Any, ...]:
+            return self._job("", names, category, {})[1:]
+
         if categories is None:
-            template = self._job("", names, None, {})
-            return (Job(text, *template[1:]) for text in texts)
+            return (Job(text, *template(None)) for text in texts)
         check_iterable(categories, "categories")
 
         def jobs() -> Iterator[Job]:
@@ -132,7 +138,8 @@ class JobMaker:
             for text in texts:
                 if (category := next(rest, ...)) is ...:
                     raise InputError("There are more texts than categories. Give one for each text, or None.")
-                yield self._job(text, names, category, {})
+                is_name = category is None or type(category) is str
+                yield Job(text, *template(category)) if is_name else self._job(text, names, category, {})
             if next(rest, ...) is not ...:
                 raise InputError("There are more categories than texts. Give one for each text.")
 

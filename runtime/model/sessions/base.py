@@ -33,7 +33,7 @@ class Sessions(ABC):
     """A reader's networks by name: ONNX Runtime sessions, or PyTorch modules during training."""
 
     device: ClassVar[Device] = "cpu"
-    chunk_weight: ClassVar[int] = 6_000
+    chunk_weight: ClassVar[int] = 24_000
     """The work that one thread takes at a time, as an approximate number of characters for the encoder."""
     batch_tokens: int
     """The most padded tokens in one encoder run."""

@@ -5,9 +5,9 @@ import pytest
 
 from export.demo.sample import sample_products
 from runtime import DataError
+from runtime._candidates import make_span
 from runtime._words import END, START
 from runtime.catalogue.product import Product, align_product
-from runtime.pipeline.spans import make_span
 from runtime.values.knowledge import Knowledge, ValueStats
 from runtime.values.labels import ABSENT, UNKNOWN
 from tests.products import labelled
