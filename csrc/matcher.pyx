@@ -5,8 +5,9 @@ A value's key is its words in lower case with one space between them, so "100ML"
 From each word of the text, the search adds words for as long as they are the beginning of some key.
 """
 
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
+from libc.stdint cimport uint32_t, uint64_t
 
 cdef extern from "Python.h":
     Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4)
@@ -91,23 +92,67 @@ cdef inline bint is_unit(str text, Py_ssize_t start, Py_ssize_t end):
     return start > 0 and text[start - 1].isdecimal() or end < len(text) and text[end].isdecimal()
 
 
-cdef class Matcher:
-    """Searches texts for the keys of `entries`, which must not change afterwards."""
+cdef struct Slot:
+    uint64_t hash  # 0 in an empty slot
+    uint32_t entry  # 1 + the index of the key that has this hash, or 0
+    bint begins  # whether some key goes on after these words
 
-    cdef dict entries
-    cdef set beginnings
+cdef uint64_t EMPTY_HASH = 14695981039346656037ULL
+
+
+cdef inline uint64_t extended(uint64_t hash, Py_UCS4 c) noexcept:
+    """FNV-1a, which can take a word at a time."""
+    return (hash ^ <uint64_t>c) * 1099511628211ULL
+
+
+cdef class Matcher:
+    """Searches texts for the keys of `entries`, which must not change afterwards.
+
+    It looks words up by their hash, since making a string of each would take most of the time.
+    """
+
+    cdef list items
+    cdef Slot* slots
+    cdef uint64_t mask
     cdef Py_ssize_t longest
 
-    def __init__(self, dict entries not None):
+    def __cinit__(self, dict entries not None):
         cdef str key
-        cdef Py_ssize_t at
-        self.entries = entries
-        self.beginnings = set()
+        cdef Py_UCS4 c
+        cdef uint64_t hash
+        cdef uint32_t number = 0
+        self.items = list(entries.items())
+        words = sum([1 + key.count(" ") for key in entries])
+        # At most two thirds of the slots are taken.
+        self.mask = (1 << (3 * words // 2 + 1).bit_length()) - 1
+        self.slots = <Slot*>PyMem_Calloc(self.mask + 1, sizeof(Slot))
+        if not self.slots:
+            raise MemoryError
         for key in entries:
-            self.longest = max(self.longest, len(key))
-            for at in range(len(key)):
-                if key[at] == " ":
-                    self.beginnings.add(key[:at])
+            self.longest, hash, number = max(self.longest, len(key)), EMPTY_HASH, number + 1
+            for c in key:
+                if c == " ":
+                    self.claim(hash).begins = True
+                hash = extended(hash, c)
+            self.claim(hash).entry = number
+
+    def __dealloc__(self):
+        PyMem_Free(self.slots)
+
+    def __reduce__(self):
+        return Matcher, (dict(self.items),)
+
+    cdef inline Slot* slot(self, uint64_t hash) noexcept:
+        """The hash's slot, or the empty one where it would go."""
+        cdef uint64_t at = (hash ^ hash >> 32) & self.mask
+        while self.slots[at].hash and self.slots[at].hash != hash | 1:
+            at = (at + 1) & self.mask
+        return &self.slots[at]
+
+    cdef inline Slot* claim(self, uint64_t hash) noexcept:
+        cdef Slot* slot = self.slot(hash)
+        slot.hash = hash | 1
+        return slot
 
     def find(self, text, boundaries, start, end):
         """Return (start, end, key, entry) for every key in text[start:end], ordered by start, then end."""
@@ -115,24 +160,30 @@ cdef class Matcher:
 
     def find_in(self, Words words not None, bint masked=False):
         """The same for ready words. With `masked`, each of their digits counts as 0."""
-        cdef str key, text = words.text, joint = mask_digits(words.key) if masked else words.key
+        cdef str text = words.text, joint = mask_digits(words.key) if masked else words.key
         cdef const unsigned char* boundaries = words.boundaries
-        cdef Py_ssize_t i, j
+        cdef Py_ssize_t i, j, at
+        cdef uint64_t hash
         cdef Word* first
         cdef Word* last
+        cdef Slot* slot
         cdef list found = []
         for i in range(words.count):
             first = &words.words[i]
             if not is_edge(boundaries[first.start]):
                 continue
+            hash, at = EMPTY_HASH, first.key_start
             for j in range(i, words.count):
                 last = &words.words[j]
                 if last.key_end - first.key_start > self.longest or not boundaries[last.end]:
                     break
-                key = joint[first.key_start:last.key_end]
-                entry = self.entries.get(key)
-                if entry is not None and is_edge(boundaries[last.end]) and not is_unit(text, first.start, last.end):
-                    found.append((first.start, last.end, key, entry))
-                if boundaries[last.end] >= WORD_BOUNDARY and key not in self.beginnings:
+                while at < last.key_end:
+                    hash, at = extended(hash, joint[at]), at + 1
+                slot = self.slot(hash)
+                if slot.entry and is_edge(boundaries[last.end]) and not is_unit(text, first.start, last.end):
+                    key, entry = <tuple>self.items[slot.entry - 1]
+                    if len(<str>key) == at - first.key_start and joint.startswith(key, first.key_start):
+                        found.append((first.start, last.end, key, entry))
+                if boundaries[last.end] >= WORD_BOUNDARY and not slot.begins:
                     break
         return found
