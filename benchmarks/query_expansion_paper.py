@@ -70,7 +70,7 @@ def recipe_of(name: str, seed: int, given: argparse.Namespace) -> Recipe:
         setting = PAPER | ({"batch_tokens": _PAPER_BATCH_TOKENS} if has_long_query else {})
     else:
         setting = {"epochs": given.epochs} | ({"query_tokens": _SMALL_QUERY_TOKENS} if has_long_query else {})
-    return make_recipe(seed=seed, **SYSTEMS[name] | setting)
+    return make_recipe(seed=seed, **{"encoder": Recipe.encoder} | SYSTEMS[name] | setting)
 
 
 def run_system(name: str, recipe: Recipe, dataset: Dataset, test: Sequence[Product], state: Path) -> dict[str, Result]:

@@ -10,6 +10,9 @@ from runtime.model.configuration import ReaderName, SyntaxForm
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    layers: int | None = None
+    neurons: int | None = None
+    """The encoder is pruned to its first layers, each with this many feed-forward neurons. None keeps all."""
     reader: ReaderName = "once"
     seed: int = 0
 
@@ -128,6 +131,8 @@ PRESETS = {
     "fast": Recipe(),
     "accurate": Recipe(encoder="intfloat/e5-base-v2", usual_epochs=10, learning_rate=1e-4),
 }
+# What `fast` changes for its own encoder and reader. One that the user names stays whole.
+_PRUNED: dict[str, Any] = {"layers": 3, "neurons": 384, "learning_rate": 3e-4}
 _PAIR: dict[str, Any] = {
     "query_tokens": 192,
     "inside_weight": 1 / 3,
@@ -155,7 +160,9 @@ def make_recipe(preset: str = "fast", *, questions: bool = False, **choices: Any
     if not questions:
         if "syntax" in chosen:
             raise InputError("The syntax layer is for questions. Titles are not sentences that a parser can read.")
-        return replace(PRESETS[preset], **{**(_PAIR if chosen.get("reader") == "pair" else {}), **chosen})
+        is_pruned = preset == "fast" and "encoder" not in chosen
+        adapted = _PAIR if chosen.get("reader") == "pair" else _PRUNED if is_pruned else {}
+        return replace(PRESETS[preset], **(adapted | chosen))
     if chosen.pop("reader", None) == "once":
         raise InputError("Questions need the pair reader.")
     gentle: dict[str, Any] = {"learning_rate": _GENTLE_RATE} if "encoder" in chosen or preset != "fast" else {}

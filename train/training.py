@@ -25,6 +25,7 @@ from train.models import NETWORKS
 from train.models.assets import product_assets, question_assets
 from train.models.encoder import load_for_questions, load_pretrained, load_words
 from train.models.pair import QuestionNetwork
+from train.models.pruning import prune
 from train.recipe import Recipe
 from train.trainer import Report, Trainer
 
@@ -75,7 +76,9 @@ def _for_products(dataset: Dataset, recipe: Recipe, start: Checkpoint | None = N
         network = continued_network(start, dataset, recipe)
     else:
         pretrained = load_pretrained(recipe.encoder)
-        network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+        assets = product_assets(dataset, pretrained, recipe)
+        prune(pretrained, [item.document for item in dataset.train], recipe)
+        network = NETWORKS[recipe.reader](pretrained.encoder, assets)
     sampler = ProductSampler(dataset, network.assets, recipe, network.split)
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
     rows = [
