@@ -1,7 +1,7 @@
 """`fill` against the shop's own cells. A label that is not in the text counts like any other."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import tee
 
@@ -72,7 +72,7 @@ def fill_cells(engine: Engine, products: Iterable[Product]) -> Iterator[list[Cel
 
     ours, theirs = tee(products)
     for result, product in zip(engine.stream(map(job, theirs), FILL), ours, strict=True):
-        cells, wild = [], wild_guesses(result.values, engine.assets)
+        cells, wild = [], _wild_guesses(result.values, product, engine.assets)
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
             gold, value = _gold(label, separators.get(attribute)), result.values.get(attribute)
@@ -81,10 +81,13 @@ def fill_cells(engine: Engine, products: Iterable[Product]) -> Iterator[list[Cel
         yield cells
 
 
-def wild_guesses(values: Mapping[str, Value | None], assets: Assets) -> set[str]:
+def _wild_guesses(values: dict[str, Value | None], product: Product, assets: Assets) -> set[str]:
     """The attributes whose values reach a table's minimum confidence, and are held back all the same."""
-    job = Job("", {name: name for name in values}, Constraints(CELL_CONFIDENCE))
-    held_back = constrain_values(dict(values), job, None, assets).held_back
+    if not (assets.fill_model and assets.unpredictable):
+        return set()
+    job = Job(product.text, {name: name for name in values}, Constraints(CELL_CONFIDENCE))
+    reviewed = assets.fill_model.summary.reviewed(read_document(product.text, assets.profile.fields))
+    held_back = constrain_values(values, job, None, assets, reviewed).held_back
     return {name for name, value, _ in held_back if value.confidence >= CELL_CONFIDENCE}
 
 

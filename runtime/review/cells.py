@@ -14,6 +14,7 @@ from runtime.catalogue.layouts import Layout
 from runtime.catalogue.requests import Request
 from runtime.catalogue.review_line import SEPARATOR, key_of
 from runtime.pipeline.jobs import HeldBack, Result
+from runtime.review.usage import USUAL, Usage
 from runtime.text.document import value_key
 from runtime.value import Source, Value
 
@@ -21,9 +22,9 @@ SOURCES: tuple[Source, ...] = get_args(Source)
 _COLUMNS = np.dtype(
     [
         *((name, np.int32) for name in ("product", "attribute", "group", "joined", "version")),
-        *((name, np.float32) for name in ("confidence", "covered")),
+        *((name, np.float32) for name in ("confidence", "covered", "applies")),
         *((name, np.int8) for name in ("state", "source")),
-        *((name, np.bool_) for name in ("is_decided", "is_filled")),
+        *((name, np.bool_) for name in ("is_decided", "is_filled", "is_asked")),
     ]
 )
 
@@ -98,9 +99,8 @@ class Cells:
         self.blank: Counter[str] = Counter()
         self.filled: Counter[str] = Counter()
         self.column_values: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self.fill_rates: dict[str, float] = {}
-        self.always_asked: list[str] = []
-        """The attributes whose blanks are put to the reviewer even with no proposal."""
+        self.usage: Usage
+        """It is set by `use`, once all products are there."""
         self.complete: set[str | None] = set()
         """The attributes that have a cell for every blank. None stands for all."""
         self.version = 0
@@ -127,6 +127,16 @@ class Cells:
         for attribute, label in request.filled.items():
             self.column_values[attribute].update(label.values)
         return len(self.products) - 1
+
+    def use(self, usage: Usage) -> None:
+        """Index the cells, and make those that are put to the reviewer with no proposal."""
+        self.usage = usage
+        for number in range(len(self._cells)):
+            self.index(number)
+        for attribute in sorted(usage.askable):
+            for product in usage.usual_products(attribute):
+                if name := self.name_of(product, attribute):
+                    self.find(product, name)
 
     def find(self, product: int, name: str, *, indexed: bool = True) -> int:
         """The number of the cell for one of the job's names. It is made if need be."""
@@ -173,14 +183,24 @@ class Cells:
         if group == len(self.groups):
             self.groups.append((cell.attribute, shown))
         self.version += 1
+        applies, is_decided = self._applies(cell), cell.decision is not None
         _, _, former, joined, *_ = self._columns[number].item()
         self._columns[number] = (
             *(cell.product, self.attributes.setdefault(cell.attribute, len(self.attributes)), group),
             *(joined if joined and former == group else self.version, self.version),
-            *(value.confidence if value else 0, max(cell.teachers.values()) if cell.teachers else 0),
-            *(state, SOURCES.index(value.source) if value else -1, cell.decision is not None),
+            *(value.confidence if value else 0, max(cell.teachers.values()) if cell.teachers else 0, applies),
+            *(state, SOURCES.index(value.source) if value else -1, is_decided),
             state is State.TO_WRITE or (state is State.SETTLED and bool(values) and not self.refusal(cell, values)),
+            not is_decided and applies >= USUAL and cell.attribute in self.usage.askable,
         )
+
+    def _applies(self, cell: Cell) -> float:
+        """The chance that the shop would fill it. A decision that gives no value speaks against that."""
+        votes_for = votes = 0.0
+        for teacher, similarity in (cell.teachers or {}).items():
+            if decision := self._cells[teacher].decision:
+                votes_for, votes = votes_for + similarity**2 * bool(decision.values), votes + similarity**2
+        return self.usage.chance(cell.product, cell.attribute, votes_for, votes)
 
     def result(self, product: int) -> Result:
         """The product's proposals, as the engine would give them."""

@@ -14,8 +14,8 @@ from runtime.catalogue.requests import Policy, Requests
 from runtime.errors import InputError
 from runtime.pipeline.engine import Engine
 from runtime.review.cells import Cells, Product, proposals_of
-from runtime.review.ordering import attributes_to_ask, fill_rates
 from runtime.review.similarity import Similarity, SimilarityBuilder
+from runtime.review.usage import Usage
 from runtime.schema import fold_name
 from runtime.text.document import read_document
 
@@ -77,15 +77,14 @@ def load(
         for name, attribute in job.names.items():
             decision = decided.get(fold_name(attribute)) if decided else None
             if decision or name in proposals:
-                cell = cells[number := cells.find(product, name, indexed=False)]
+                cell = cells[cells.find(product, name, indexed=False)]
                 cell.decision = decision
                 cell.original = cell.proposal = None if decision and decision.settling else proposals.get(name)
-                cells.index(number)
-    cells.fill_rates = fill_rates(engine.assets.fill_model, engine.assets.schema)
-    cells.always_asked = attributes_to_ask(cells.fill_rates, engine.assets.fill_model)
-    for attribute in cells.always_asked:
-        cells.find_all(attribute)
-    return Loaded(cells, builder.build(), requests, min_confidence)
+                if decision and decision.settling and decision.settling.correction:
+                    cells.column_values[attribute].update(decision.values)
+    similarity, filled = builder.build(), [it.request.filled for it in cells.products]
+    cells.use(Usage(engine.assets.fill_model, engine.assets.schema, similarity, filled))
+    return Loaded(cells, similarity, requests, min_confidence)
 
 
 def _picture(row: Row, columns: Iterable[str]) -> str | None:

@@ -1,53 +1,72 @@
-"""The order in which decisions teach the model most: active learning by uncertainty, density and diversity."""
+"""The order in which decisions teach the model most: active learning by uncertainty, density and diversity.
 
-from collections.abc import Mapping
+A cell is in need as far as the shop would fill it and the model is unsure of it. A decision is worth the cell's own need
+times that of the same attribute on similar products, which it may put right.
+"""
+
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime.model.fill_model import FillModel
 from runtime.review.cells import Cells
 from runtime.review.similarity import Similarity
-from runtime.schema import Schema
 
-_POOL = 400
-_USUAL, _IN_TEXT = 0.5, 0.5
-
-
-def fill_rates(model: FillModel | None, schema: Schema) -> dict[str, float]:
-    """Each attribute's training cells, as a share of the fullest attribute's that has no other categories."""
-    if model is None:
-        return {}
-    index, members = model.index, [set(names) for names in schema.categories.values()]
-    counts = {name: index.counts[index.offsets[at] : index.offsets[at + 1]].sum() for name, at in index.places.items()}
-    homes = {name: frozenset(at for at, own in enumerate(members) if name in own) for name in counts}
-    fullest = {homes[name]: counts[name] for name in sorted(counts, key=counts.__getitem__)}
-    within = {home: max(count for other, count in fullest.items() if other <= home) for home in fullest}
-    return {name: float(count / max(within[homes[name]], 1)) for name, count in counts.items()}
-
-
-def attributes_to_ask(rates: Mapping[str, float], model: FillModel | None) -> list[str]:
-    """Where a column is usually filled and seldom copied, a cell with no proposal is a value that the model lacks."""
-    if model is None:
-        return []
-    usual = (name for name, rate in rates.items() if rate >= _USUAL and name not in model.summary.unpredictable)
-    return [name for name in usual if model.summary.columns[name].in_text < _IN_TEXT]
+_POOL, _MAX_WEIGHED = 400, 50_000
+# What a cell is worth with no similar product, and a column whose values never recur.
+_MIN_DENSITY, _MIN_REUSE = 1e-4, 0.15
 
 
 def most_instructive(cells: Cells, similarity: Similarity, numbers: NDArray[np.intp], count: int) -> NDArray[np.intp]:
     """The best `count` of these cells, the best first."""
-    columns = cells.columns[numbers]
-    rates = np.array([cells.fill_rates.get(name, 1.0) for name in cells.attributes])
-    worth = (1 - columns["confidence"]) * (1 - columns["covered"]) * rates[columns["attribute"]]
-    worth *= np.sqrt(similarity.typicality[columns["product"]].clip(1e-6))
-    pool = np.argsort(-worth, kind="stable")[: max(_POOL, count)]
-    if not len(pool):
+    if not len(numbers):
         return numbers
-    columns, worth = columns[pool], worth[pool].clip(0) + 1e-9
+    every = cells.columns
+    need = every["applies"] * (1 - every["confidence"]) * (1 - every["covered"]) * ~every["is_decided"]
+    worth = need[numbers] * _attribute_weights(cells)[every["attribute"][numbers]]
+    numbers, worth = _best(numbers, worth, _MAX_WEIGHED)
+    numbers, worth = _best(numbers, worth * _density(cells, similarity, need, numbers), max(_POOL, count))
+    columns, worth = every[numbers], worth.clip(0) + 1e-12
     overlap = similarity.among(columns["product"].tolist()) * (columns["attribute"] == columns["attribute"][:, None])
     chosen = []
-    for _ in range(min(count, len(pool))):
+    for _ in range(min(count, len(numbers))):
         chosen.append(best := int(worth.argmax()))
         worth *= (1 - overlap[best]).clip(1e-3)
         worth[chosen] = -1
-    return numbers[pool[chosen]]
+    return numbers[chosen]
+
+
+def _best(
+    numbers: NDArray[np.intp], worth: NDArray[np.floating], count: int
+) -> tuple[NDArray[np.intp], NDArray[np.floating]]:
+    kept = np.argsort(-worth, kind="stable")[:count]
+    return numbers[kept], worth[kept]
+
+
+def _attribute_weights(cells: Cells) -> NDArray[np.float64]:
+    """A label is worth more if the column's values recur, and less with every label that the column has."""
+    columns = cells.columns
+    settled = np.bincount(columns["attribute"], columns["is_decided"] & columns["is_filled"], len(cells.attributes))
+    labels = settled + [cells.usage.trained.get(name, 0) for name in cells.attributes]
+    reuse = np.array([_reuse(cells.column_values[name]) for name in cells.attributes])
+    weights: NDArray[np.float64] = (reuse + _MIN_REUSE) / np.sqrt(1 + labels)
+    return weights
+
+
+def _reuse(values: Counter[str]) -> float:
+    """The Good-Turing estimate of the chance that the next cell has a value that the column has already."""
+    return 1 - (list(values.values()).count(1) + 0.5) / (values.total() + 1)
+
+
+def _density(
+    cells: Cells, similarity: Similarity, need: NDArray[np.float32], numbers: NDArray[np.intp]
+) -> NDArray[np.float32]:
+    """For each of these cells, the need of its attribute on the products that are nearest to its own."""
+    (sample, nearest, weights), columns = similarity.neighbours, cells.columns
+    places = np.full(len(cells.products), len(sample))
+    places[sample] = np.arange(len(sample))
+    needs = np.zeros((len(sample) + 1, len(cells.attributes)), np.float32)
+    needs[places[columns["product"]], columns["attribute"]] = need
+    products, attributes = columns["product"][numbers], columns["attribute"][numbers]
+    density: NDArray[np.float32] = (weights[products] * needs[nearest[products], attributes[:, None]]).sum(1)
+    return density + _MIN_DENSITY

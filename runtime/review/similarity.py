@@ -2,8 +2,10 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
+from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,17 @@ _MAX_CHARACTERS = 1000
 _TITLE_WEIGHT = 3
 # A word that more products have than this says little, and would take most of a search's time.
 _MAX_POSTINGS = 20_000
+_MAX_SAMPLE, _NEAREST, _BLOCK = 1000, 32, 64
+
+
+class Neighbours(NamedTuple):
+    """Every product's nearest others in a sample of the products."""
+
+    sample: list[int]
+    nearest: NDArray[np.int16]
+    """A row for each product, of places in the sample."""
+    weights: NDArray[np.float32]
+    """Their squared similarities."""
 
 
 class SimilarityBuilder:
@@ -55,10 +68,8 @@ class Similarity:
         order = np.argsort(words, kind="stable")
         self._holders, self._holder_weights = products[order], weights[order]
         self._holder_starts = np.searchsorted(words[order], np.arange(len(vocabulary) + 1))
-        size = len(starts) - 1
-        shared = weights * (np.bincount(words, weights)[words] - weights)
-        self.typicality = np.bincount(products, shared, size) / max(size - 1, 1)
-        """Each product's mean similarity to the others."""
+        self._size = len(starts) - 1
+        self.neighbours = self.nearest(range(self._size))
 
     def to(self, product: int) -> NDArray[np.float64]:
         """Every product's similarity to this one."""
@@ -69,7 +80,21 @@ class Similarity:
             if end - start <= _MAX_POSTINGS:
                 holders.append(self._holders[start:end])
                 terms.append(weight * self._holder_weights[start:end])
-        return np.bincount(np.concatenate(holders), np.concatenate(terms), len(self.typicality)).astype(np.float64)
+        return np.bincount(np.concatenate(holders), np.concatenate(terms), self._size).astype(np.float64)
+
+    def nearest(self, products: Sequence[int]) -> Neighbours:
+        """Among these products or, of very many, a sample."""
+        sample = Random(0).sample(products, min(len(products), _MAX_SAMPLE))
+        places, scores = np.zeros((self._size, 0), np.int16), np.zeros((self._size, 0), np.float32)
+        for first in range(0, len(sample), _BLOCK):
+            block = sample[first : first + _BLOCK]
+            own = np.array([self.to(at).astype(np.float32) for at in block]).T
+            own[block, range(len(block))] = 0
+            numbers = np.broadcast_to(np.arange(first, first + len(block), dtype=np.int16), own.shape)
+            places, scores = np.hstack([places, numbers]), np.hstack([scores, own])
+            kept = np.argpartition(scores, max(scores.shape[1] - _NEAREST, 0))[:, -_NEAREST:]
+            places, scores = (np.take_along_axis(it, kept, 1) for it in (places, scores))
+        return Neighbours(sample, places, scores**2)
 
     def among(self, products: Iterable[int]) -> NDArray[np.float32]:
         """The matrix of a few hundred products' similarities."""

@@ -49,9 +49,8 @@ def matching(cells: Cells, wanted: Filter) -> NDArray[np.intp]:
     passes = (
         columns["is_decided"].copy() if wanted.show == "decided" else np.isin(columns["state"], _STATES[wanted.show])
     )
-    if wanted.show == "open" and cells.always_asked:
-        asked = [cells.attributes.get(name, -1) for name in cells.always_asked]
-        passes |= np.isin(columns["attribute"], asked) & ~columns["is_decided"]
+    if wanted.show == "open":
+        passes |= columns["is_asked"]
     if wanted.attribute is not None:
         passes &= columns["attribute"] == cells.attributes.get(wanted.attribute, -1)
     if wanted.source:
