@@ -4,16 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 SIGNAL_COUNT: int
-NEAREST_COLUMNS: list[int]
 _Ids = NDArray[np.int32]
+_Starts = NDArray[np.int64]
 _Floats = NDArray[np.float32]
 
 class Sparse:
     height: int
     width: int
-    parts: tuple[NDArray[np.int64], _Ids, _Floats, int]
-    def __init__(self, starts: NDArray[np.int64], columns: _Ids, weights: _Floats, width: Any) -> None: ...
-    def product(self, ids: _Ids, values: _Floats) -> _Floats: ...
+    parts: tuple[_Starts, _Ids, _Floats, int]
+    def __init__(self, starts: _Starts, columns: _Ids, weights: _Floats, width: Any) -> None: ...
+    def combine(self, rows: Sparse) -> _Floats: ...
 
 def fit_softmax(
     rows: Sparse, labels: _Ids, pattern: Sparse, order: _Ids, optional: NDArray[np.uint8], rate: float
@@ -28,10 +28,17 @@ class ValueScorer:
         products: Sparse,
         cells: Sparse,
         ridge: Sparse,
-        offsets: _Ids,
+        offsets: _Starts,
         counts: _Floats,
         vectors: _Floats,
     ) -> None: ...
     def describe(
-        self, ids: _Ids, values: _Floats, embedding: _Floats, attributes: list[int], found: list[list[int]]
-    ) -> tuple[_Ids, _Floats]: ...
+        self,
+        vectors: Sparse,
+        embeddings: _Floats,
+        firsts: _Starts,
+        attributes: _Ids,
+        found_starts: _Starts,
+        found: _Ids,
+        width: int,
+    ) -> tuple[_Ids, _Ids, _Floats, _Floats]: ...

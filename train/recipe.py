@@ -114,7 +114,7 @@ class FillRecipe:
     with_cells_rate: float = 0.3
     """How often a held-out product is also ranked with its other cells known."""
 
-    # The combination with the span reader. The prior has a weight for each of `combination.FEATURES`.
+    # The combination with the span reader. The prior has a weight for each feature in csrc/combination.pxi.
     combination_prior: tuple[float, ...] = (0, 1, 0, 2, -2, -1.5, -1, -2, 0.5, 0.8, -2, -0.5, -2, 1, 0.4, 0)
     combination_strength: float = 2.0
     threshold_limits: tuple[float, float] = (0.3, 0.45)

@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from runtime._cells import IndexedColumn
 from runtime._sparse import Sparse, ValueScorer
-from runtime.model.trained_texts import text_hash
-from runtime.text.document import Document, value_key
+from runtime.text.document import value_key
 from runtime.values.conventions import Convention
 from runtime.values.features import Vocabulary
 from runtime.values.loose_matching import LooseMatcher, searchable_key
@@ -72,8 +72,15 @@ class ValueIndex(_Arrays):
         return {name: place for place, name in enumerate(self.columns)}
 
     @cached_property
+    def indexed_columns(self) -> dict[str, IndexedColumn]:
+        return {
+            name: IndexedColumn(name, column, at, self.mention_precision[self.offsets[at] : self.offsets[at + 1]])
+            for at, (name, column) in enumerate(self.columns.items())
+        }
+
+    @cached_property
     def scorer(self) -> ValueScorer:
-        offsets = np.array(self.offsets, dtype=np.int32)
+        offsets = np.array(self.offsets, dtype=np.int64)
         return ValueScorer(
             self.linear,
             self.rules,
@@ -87,7 +94,7 @@ class ValueIndex(_Arrays):
         )
 
     @cached_property
-    def matcher(self) -> LooseMatcher[list[tuple[str, int]]]:
+    def matcher(self) -> "LooseMatcher[list[tuple[str, int]]]":
         """Finds the values of all columns, as (attribute, place in the column)."""
         entries = defaultdict(list)
         for name, column in self.columns.items():
@@ -106,7 +113,7 @@ class Summary(msgspec.Struct, frozen=True):
     usually_filled: dict[str, tuple[float, float, float]]
     """The slope and offset that calibrate "this cell is filled", and its usual chance among the cells that are."""
     combination: list[float]
-    """The weights of `pipeline.combination.FEATURES`."""
+    """The weights of the features in csrc/combination.pxi."""
     threshold: float
     """Below this confidence, an answer does more harm than none."""
     unpredictable: dict[str, float]
@@ -118,9 +125,6 @@ class Summary(msgspec.Struct, frozen=True):
     corrections: dict[str, dict[str, tuple[str, ...]]]
     """The cells that a reviewer set, by the hash of the product's text."""
 
-    def reviewed(self, document: Document) -> dict[str, tuple[str, ...]]:
-        return self.corrections.get(text_hash(document).hex(), {}) if self.corrections else {}
-
 
 @dataclass(frozen=True)
 class FillModel(_Arrays):
@@ -131,7 +135,7 @@ class FillModel(_Arrays):
     projection: NDArray[np.float32]
     """From the encoder's mean vector, and a 1, to an embedding."""
     ranker: list[NDArray[np.float64]]
-    """The weights of `pipeline.confidence.rank`."""
+    """The weights of `runtime._ranker.Ranker`."""
 
     def to_bytes(self) -> bytes:
         """The arrays, as an .npz file."""

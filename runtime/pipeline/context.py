@@ -1,61 +1,78 @@
 """Whether an attribute applies to a product: by its category, and by which products the shop fills it for."""
 
-import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from runtime.model.fill_model import FillModel
-from runtime.pipeline.confidence import logit_of, sigmoid
+from runtime.pipeline.confidence import sigmoids
+from runtime.pipeline.jobs import Job
 from runtime.schema import Schema
-from runtime.values.features import Vector
+from runtime.text.document import Document
+from runtime.values.features import NO_FEATURES, Vector, hash_product
 
 MIN_CHANCE = 0.3
 """An attribute is not asked if the categories that have it are less likely than this together."""
 _SURE_CHANCE = 0.9
 # Down to this share of the usual chance that its cell is filled, a product counts as like the labelled ones.
 _USUAL_SHARE = 0.15
-# What a guess loses, as a logit, on a product unlike any that has a filled cell.
-_UNFAMILIAR_PENALTY = 2.0
-ANY_CELL = ""
-"""In place of an attribute's name: the shop fills some cell of such a product."""
+
+
+class Inferred(NamedTuple):
+    vector: Vector = NO_FEATURES
+    category: str | None = None
+    """The likeliest one, if it had to be inferred."""
+    chances: Mapping[str, float] = {}
+    """Then, the chance that each attribute applies, unless that is nearly sure."""
+    familiarity: Mapping[str, float] = {}
+    """From 0 to 1, how like the product is to those that have an attribute filled, or `ANY_CELL`. With no entry, 1."""
 
 
 class ContextModel:
     def __init__(self, model: FillModel, schema: Schema) -> None:
-        self._matrix, self._categories = model.context, model.summary.categories
-        self._filled = {
-            name: (len(self._categories) + 2 * at, *calibration)
-            for at, (name, calibration) in enumerate(model.summary.usually_filled.items())
-        }
+        self._matrix, self._vocabulary = model.context, model.index.vocabulary
+        self._categories = model.summary.categories
+        self._known_categories = frozenset(schema.categories)
+        self._filled = list(model.summary.usually_filled)
+        self._calibration = np.array(list(model.summary.usually_filled.values())).reshape(-1, 3).T
         members = [set(schema.attributes_of(category)) for category in self._categories]
         self._partial = [name for name in schema.attributes if not all(name in own for own in members)]
-        self._members = np.array([[name in own for own in members] for name in self._partial], dtype=np.float64)
+        self._members = np.array([[name in own for name in self._partial] for own in members], dtype=np.float64)
 
-    @property
-    def has_categories(self) -> bool:
-        return len(self._categories) > 1
+    def needs_category(self, job: Job) -> bool:
+        return len(self._categories) > 1 and job.category not in self._known_categories
 
-    def infer_category(self, vector: Vector) -> tuple[str, dict[str, float]]:
+    def infer(self, jobs: Sequence[Job], documents: Sequence[Document], fills: bool) -> list[Inferred]:
+        """Only with `fills` is the familiarity found."""
+        vectors = [
+            self._vocabulary.vector(hash_product(document, job.category, job.known))
+            for job, document in zip(jobs, documents, strict=True)
+        ]
+        rows = [row for row, job in enumerate(jobs) if self.needs_category(job)]
+        has_familiarity = fills and self._filled
+        if not rows and not has_familiarity:
+            return list(map(Inferred, vectors))
+        scores, count = self._matrix.combine(self._vocabulary.stack(vectors)), len(self._categories)
+        categories = dict(zip(rows, self._infer_categories(scores[rows, :count]), strict=True)) if rows else {}
+        familiarity = self._familiarity(scores[:, count:]) if has_familiarity else [{} for _ in jobs]
+        return [
+            Inferred(vector, *categories.get(row, (None, {})), familiarity[row]) for row, vector in enumerate(vectors)
+        ]
+
+    def _infer_categories(self, scores: NDArray[np.float32]) -> list[tuple[str, dict[str, float]]]:
         """The likeliest category and, for each attribute that may not apply, the chance that it does."""
-        scores = self._matrix.product(*vector)[: len(self._categories)]
-        odds = np.exp(scores - scores.max())
-        chances = (self._members @ odds / odds.sum()).tolist() if self._partial else []
-        doubtful = {name: chance for name, chance in zip(self._partial, chances, strict=True) if chance < _SURE_CHANCE}
-        return self._categories[scores.argmax()], doubtful
+        odds = np.exp(scores.astype(np.float64) - scores.max(1, keepdims=True))
+        chances = (odds @ self._members / odds.sum(1, keepdims=True)).tolist()
+        doubtful = (
+            {name: it for name, it in zip(self._partial, own, strict=True) if it < _SURE_CHANCE} for own in chances
+        )
+        return [(self._categories[best], own) for best, own in zip(scores.argmax(1).tolist(), doubtful, strict=True)]
 
-    def familiarity(self, vector: Vector, attributes: list[str]) -> list[float]:
-        """From 0 to 1. Filled cells are a biased sample, and say little of products unlike those that have them."""
-        scores = self._matrix.product(*vector).tolist() if self._filled else []
-        shares = []
-        for name in attributes:
-            at, slope, offset, usual = self._filled.get(name, (0, 0, 0, 0))
-            chance = usual and sigmoid(slope * (scores[at + 1] - scores[at]) + offset)
-            shares.append(min(chance / (_USUAL_SHARE * usual), 1) if usual else 1)
-        return shares
-
-
-def discounted(confidence: float, has_evidence: bool, applies: float, familiar: float, near: float) -> float:
-    """By the familiarity for the attribute and for `ANY_CELL`, and by how near a labelled product is, each up to 1."""
-    if has_evidence:
-        return confidence * math.pow(applies, 0.25)
-    return min(applies, near) * min(sigmoid(logit_of(confidence) - _UNFAMILIAR_PENALTY * (1 - familiar)), confidence)
+    def _familiarity(self, scores: NDArray[np.float32]) -> list[dict[str, float]]:
+        """Filled cells are a biased sample, and say little of products unlike those that have them."""
+        slope, offset, usual = self._calibration
+        chances = sigmoids(slope * (scores[:, 1::2] - scores[:, ::2]) + offset)
+        shares = np.minimum((chances + 1e-12) / (_USUAL_SHARE * usual + 1e-12), 1)
+        return [dict(zip(self._filled, own, strict=True)) for own in shares.tolist()]

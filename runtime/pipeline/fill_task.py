@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
 from msgspec.structs import replace
@@ -10,15 +11,15 @@ from runtime._candidates import Candidate
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
 from runtime.model.readers.base import ReaderInput
-from runtime.pipeline.batch import Batch, Inferred
-from runtime.pipeline.combination import Read
+from runtime.model.trained_texts import text_hash
+from runtime.pipeline.batch import Batch
 from runtime.pipeline.constraints import constrain_values, permitted_spans
-from runtime.pipeline.context import MIN_CHANCE
-from runtime.pipeline.filling import Filler, FillInput, to_reads, with_means
+from runtime.pipeline.context import MIN_CHANCE, ContextModel, Inferred
+from runtime.pipeline.filling import Filler, FillInput, with_means
 from runtime.pipeline.jobs import Job, Result, Task
 from runtime.span import Span
+from runtime.text.document import Document
 from runtime.value import Value
-from runtime.values.features import NO_FEATURES, hash_product
 
 # `fill` also weighs spans that the no-answer rule would drop.
 _WIDE_TAU, _WIDE_PLAIN_TAU, _WIDE_TASK = -0.9, -3.0, Task("fill", 3)
@@ -37,61 +38,70 @@ class SpanStage(Protocol):
 class FillTask:
     def __init__(self, assets: Assets) -> None:
         self._assets = assets
-        self._filler = Filler(assets.fill_model, assets) if assets.fill_model else None
+        self._context = ContextModel(assets.fill_model, assets.schema) if assets.fill_model else None
+
+    @cached_property
+    def _filler(self) -> Filler | None:
+        """Made at the first `fill`, since `extract` needs none of its tables."""
+        return Filler(self._assets.fill_model, self._assets) if self._assets.fill_model else None
 
     def contexts(self, jobs: Sequence[Job], inputs: Sequence[ReaderInput], task: Task) -> list[Inferred]:
         """With no known category, the attributes that do not apply are taken out of the reader's queries."""
-        return [self._context(job, prepared, task) for job, prepared in zip(jobs, inputs, strict=True)]
+        contexts, model, fills = [Inferred()] * len(jobs), self._context, task.name == "fill"
+        if not model or task.name == "answer":
+            return contexts
+        rows = [row for row, job in enumerate(jobs) if (fills or model.needs_category(job)) and inputs[row].windows]
+        inferred = model.infer([jobs[row] for row in rows], [inputs[row].document for row in rows], fills)
+        for row, context in zip(rows, inferred, strict=True):
+            contexts[row] = context
+            if context.chances:
+                queries, reviewed = inputs[row].queries, self._reviewed(inputs[row].document) if fills else {}
+                for name, chance in context.chances.items():
+                    if chance < MIN_CHANCE and name not in reviewed:
+                        queries.pop(name, None)
+        return contexts
 
-    def _context(self, job: Job, prepared: ReaderInput, task: Task) -> Inferred:
-        model, filler = self._assets.fill_model, self._filler
-        if not model or not filler or task.name == "answer":
-            return Inferred()
-        infers = filler.context.has_categories and job.category not in self._assets.schema.categories
-        if not infers and task.name != "fill":
-            return Inferred()
-        vector = model.index.vocabulary.vector(hash_product(prepared.document, job.category, job.known))
-        if not infers or not prepared.windows:
-            return Inferred(vector)
-        category, chances = filler.context.infer_category(vector)
-        reviewed = model.summary.reviewed(prepared.document) if task.name == "fill" else {}
-        for name in [name for name in prepared.queries if chances.get(name, 1) < MIN_CHANCE and name not in reviewed]:
-            del prepared.queries[name]
-        return Inferred(vector, category, chances)
+    def _reviewed(self, document: Document) -> dict[str, tuple[str, ...]]:
+        corrections = self._assets.fill_model and self._assets.fill_model.summary.corrections
+        return corrections.get(text_hash(document).hex(), {}) if corrections else {}
 
-    def products(self, stage: SpanStage, batch: Batch, decoding: Decoding) -> tuple[list[FillInput], Candidates]:
-        """What the filler takes, and the candidates that `extract` would have."""
+    def products(self, stage: SpanStage, batch: Batch, decoding: Decoding) -> list[FillInput]:
+        """What the filler takes."""
         means: dict[int, Any] = {}
         wide = replace(decoding, tau=min(decoding.tau, _WIDE_PLAIN_TAU if decoding.plain_rule else _WIDE_TAU))
         found = stage.candidates(batch._replace(task=_WIDE_TASK, outputs=with_means(batch.outputs, means)), wide)
-        reads: list[dict[str, list[Read]]] = [{} for _ in batch.jobs]
+        spans: list[dict[str, list[Candidate]]] = [{} for _ in batch.jobs]
         for (index, name), own in found.items():
-            reads[index][name] = to_reads(own)
-        summary = self._assets.fill_model.summary if self._assets.fill_model else None
+            spans[index][name] = own
+        columns = self._assets.fill_model.summary.columns if self._assets.fill_model else {}
         products = []
-        for job, (document, windows, queries), context, own_reads in zip(
-            batch.jobs, batch.inputs, batch.contexts, reads, strict=True
+        for job, (document, windows, queries), context, own_spans in zip(
+            batch.jobs, batch.inputs, batch.contexts, spans, strict=True
         ):
-            attributes = [name for name in queries if name in summary.columns] if windows and summary else []
+            attributes = list(filter(columns.__contains__, queries)) if windows else []
             mean = means.get(id(windows[0])) if windows else None
-            vector, reviewed = context.vector or NO_FEATURES, summary.reviewed(document) if summary else {}
-            products.append(FillInput(job, document, vector, attributes, mean, own_reads, context.chances, reviewed))
-        tau = decoding.tau if decoding.abstains else -math.inf
-        return products, {cell: [it for it in own if it.is_first and it.margin > tau] for cell, own in found.items()}
+            products.append(FillInput(job, document, context, attributes, mean, own_spans, self._reviewed(document)))
+        return products
 
     def finish(self, stage: SpanStage, batch: Batch, decoding: Decoding) -> list[Result]:
         """An attribute that the catalogue has no cells of is filled with its span."""
-        products, candidates = self.products(stage, batch, decoding)
-        filled = self._filler.fill(products) if self._filler and products else [{} for _ in products]
+        products, with_spans = self.products(stage, batch, decoding), batch.task.with_spans
+        filled = self._filler.fill(products) if self._filler else [{} for _ in products]
         results = []
         for index, (job, own, product) in enumerate(zip(batch.jobs, filled, products, strict=True)):
-            needs_spans = batch.task.with_spans or not own.keys() >= batch.inputs[index].queries.keys() or not own
-            spans = stage.spans(batch, index, candidates) if needs_spans else {}
+            needs_spans = with_spans or len(own) < len(batch.inputs[index].queries) or not own
+            spans = stage.spans(batch, index, _narrowed(product, index, decoding)) if needs_spans else {}
             values = {
                 name: own[attribute] if attribute in own else Value.copied(spans[name][0]) if spans.get(name) else None
                 for name, attribute in job.names.items()
             }
-            result = constrain_values(values, job, product.document, self._assets, product.reviewed)
-            spans = permitted_spans(spans, job, self._assets) if batch.task.with_spans else {}
-            results.append(Result(spans, result.values, result.held_back, batch.contexts[index].category))
+            values, held_back = constrain_values(values, job, product.document, self._assets, product.reviewed)[1:3]
+            spans = permitted_spans(spans, job, self._assets) if with_spans else {}
+            results.append(Result(spans, values, held_back, product.context.category))
         return results
+
+
+def _narrowed(product: FillInput, index: int, decoding: Decoding) -> Candidates:
+    """The candidates that `extract` would have."""
+    tau = decoding.tau if decoding.abstains else -math.inf
+    return {(index, name): [it for it in own if it.is_first and it.margin > tau] for name, own in product.spans.items()}

@@ -1,11 +1,13 @@
 """A product as a sparse vector: its text, its category and its filled cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from runtime._sparse import Sparse
 from runtime._text_features import Kind, hash_phrase, hash_text, weigh
 from runtime.text.document import Document
 from runtime.values.labels import Label
@@ -46,3 +48,9 @@ class Vocabulary(NamedTuple):
 
     def vector(self, hashes: NDArray[np.uint32]) -> Vector:
         return Vector(*weigh(hashes, *self))
+
+    def stack(self, vectors: Sequence[Vector]) -> Sparse:
+        """A row for each."""
+        ids, values = zip(NO_FEATURES, *vectors, strict=True)
+        starts = np.array(list(accumulate(map(len, ids))), dtype=np.int64)
+        return Sparse(starts, np.concatenate(ids), np.concatenate(values), len(self.hashes))

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from runtime._sparse import Sparse, fit_softmax
+from runtime._ranker import Ranker
+from runtime._sparse import SIGNAL_COUNT, Sparse, ValueScorer, fit_softmax
 from runtime._text_features import Kind, hash_phrase, weigh
 from runtime.text.document import read_document
 from runtime.values.features import hash_product
@@ -14,12 +15,15 @@ def sparse(dense):
     return to_sparse([Entries(*np.nonzero(dense), dense[np.nonzero(dense)])], *dense.shape)
 
 
+def scattered(random, *shape):
+    return (random.random(shape) * (random.random(shape) < 0.3)).astype(np.float32)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_product_is_the_dense_one(seed):
     random = np.random.default_rng(seed)
-    dense = (random.normal(size=(30, 7)) * (random.random((30, 7)) < 0.3)).astype(np.float32)
-    ids, values = random.integers(0, 30, 12, dtype=np.int32), random.normal(size=12).astype(np.float32)
-    np.testing.assert_allclose(sparse(dense).product(ids, values), values @ dense[ids], atol=1e-5)
+    rows, dense = scattered(random, 4, 30), scattered(random, 30, 7)
+    np.testing.assert_allclose(sparse(dense).combine(sparse(rows)), rows @ dense, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -43,8 +47,82 @@ def test_entries_and_features_outside_a_matrix_are_refused():
     starts, ones = np.array([0, 1]), np.ones(1, dtype=np.float32)
     with pytest.raises(ValueError, match="outside"):
         Sparse(starts, np.array([3], dtype=np.int32), ones, 3)
-    with pytest.raises(ValueError, match="outside"):
-        Sparse(starts, np.array([2], dtype=np.int32), ones, 3).product(np.array([1], dtype=np.int32), ones)
+    with pytest.raises(ValueError, match="fit together"):
+        sparse(np.ones((2, 3))).combine(sparse(np.ones((2, 3))))
+
+
+def unit_vectors(random, *shape):
+    vectors = random.normal(size=shape).astype(np.float32)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def scorer_parts(random):
+    """For 30 features, 20 products, and four attributes, of which one has no values."""
+    matrices = [scattered(random, *shape) for shape in [(30, 15)] * 3 + [(30, 20), (20, 15), (20, 15)]]
+    counts = random.integers(1, 9, 15).astype(np.float32)
+    return matrices, np.array([0, 4, 4, 9, 15]), counts, unit_vectors(random, 15, 2, 12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_scorer_describes_each_cell_as_dense_matrices_would(seed):
+    random = np.random.default_rng(seed)
+    matrices, offsets, counts, vectors = scorer_parts(random)
+    linear, rules, names, products, cells, ridge = matrices
+    texts, embeddings = scattered(random, 4, 30) / 3, unit_vectors(random, 4, 12)
+    owners, attributes = [0, 0, 2, 2, 2, 3], np.array([3, 0, 1, 2, 3, 0], dtype=np.int32)
+    # Each cell has a mention of a new value.
+    starts, ids, signals, nearest = ValueScorer(*map(sparse, matrices), offsets, counts, vectors).describe(
+        sparse(texts), embeddings, np.array([0, 2, 2, 5, 6]), attributes, np.arange(7), np.full(6, -1, np.int32), 22
+    )
+    assert not signals[:, SIGNAL_COUNT:].any()
+    for cell, (owner, attribute) in enumerate(zip(owners, attributes, strict=True)):
+        text, own = texts[owner], slice(*offsets[attribute : attribute + 2])
+        (new, *known), rows = ids[starts[cell] : starts[cell + 1]], signals[starts[cell] + 1 : starts[cell + 1]]
+        assert (new, len(set(known)), bool(known)) == (-1, len(known), attribute != 1)
+        if not known:
+            continue
+        similarities = text @ products * (text @ products > 0.015)
+        odds, votes = np.exp(text @ linear[:, own]), similarities**2 @ cells[:, own]
+        closest = (similarities[:, None] * (cells[:, own] > 0)).max(0)
+        expected = {
+            1: np.log(counts[own]) / 3,
+            3: odds / odds.sum(),
+            6: votes / votes.sum(),
+            8: closest,
+            10: (text > 0) @ names[:, own],
+            12: vectors[own, 0] @ embeddings[owner],
+            14: vectors[own, 1] @ embeddings[owner],
+            16: 2 * similarities @ ridge[:, own],
+            18: -np.log(1.001 - rules[text > 0, own].max(0)) / 2,
+        }
+        for column, by_value in expected.items():
+            np.testing.assert_allclose(rows[:, column], by_value[known], atol=2e-4)
+        assert odds.argmax() == known[0]
+        assert nearest[cell] == pytest.approx(closest.max())
+
+
+@pytest.mark.parametrize(("attribute", "found", "end"), [(4, 0, 1), (0, 4, 1), (0, -2, 1), (0, 0, 2)])
+def test_the_scorer_refuses_cells_that_are_out_of_range(attribute, found, end):
+    matrices, *rest = scorer_parts(np.random.default_rng(0))
+    scorer, ends = ValueScorer(*map(sparse, matrices), *rest), np.array([0, end])
+    text = sparse(np.ones((1, 30))), np.zeros((1, 12), np.float32)
+    with pytest.raises(ValueError, match="attribute"):
+        scorer.describe(*text, ends, np.int32([attribute]), ends, np.int32([found]), SIGNAL_COUNT)
+
+
+@pytest.mark.parametrize("size", [5, 32, 40])
+def test_the_ranker_is_the_network_that_was_fitted(size):
+    random = np.random.default_rng(size)
+    shapes = [(7, size), (3, size), (size, size), (size, size), (size,), (size,), (8,)]
+    first, by_attribute, own, pooled, bias, last, direct = weights = [random.normal(size=it) / 3 for it in shapes]
+    features, attributes, starts = scattered(random, 9, 7), np.int32([2, 1, 0, 2]), np.int32([0, 3, 3, 4, 9])
+    logits = Ranker(weights).rank(features, attributes, starts)
+    for attribute, rows in zip(attributes, map(slice, starts, starts[1:]), strict=True):
+        hidden = np.maximum(features[rows] @ first + by_attribute[attribute], 0)
+        mixed = np.maximum(hidden @ own + hidden.max(0, initial=0) @ pooled + bias, 0)
+        np.testing.assert_allclose(logits[rows], mixed @ last + features[rows] @ direct[:-1] + direct[-1], atol=1e-5)
+    with pytest.raises(ValueError, match="out of range"):
+        Ranker(weights).rank(features, attributes + 1, starts)
 
 
 def hashes(text):

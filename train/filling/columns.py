@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from runtime._cells import COPIED_COLUMN
 from runtime.catalogue.attribute_choice import MIN_CELLS
 from runtime.model.assets import Assets
 from runtime.model.fill_model import Column
-from runtime.pipeline.combination import COPIED_COLUMN
 from runtime.values.alignment import find_mentions
 from train.data.conventions import Aliases, align, learn_conventions
 from train.filling.index import Row, known_values

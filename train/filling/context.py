@@ -6,14 +6,15 @@ from random import Random
 
 import numpy as np
 
+from runtime._cells import ANY_CELL
 from runtime._sparse import Sparse
 from runtime._text_features import KIND_MASK, Kind
-from runtime.pipeline.context import ANY_CELL
+from runtime.pipeline.confidence import sigmoids
 from runtime.schema import Schema
 from runtime.values.features import Vector, Vocabulary
 from train.filling.classifier import fit_classifier, stack, to_sparse
 from train.filling.index import Row
-from train.filling.logistic import fit_logistic, sigmoids
+from train.filling.logistic import fit_logistic
 from train.recipe import FillRecipe
 
 _MAX_ATTRIBUTES = 300

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime.pipeline.engine import Engine
+from runtime.pipeline.filling import FillInput
 from runtime.pipeline.jobs import FILL, Job
 from runtime.text.document import Text
 from train.recipe import FillRecipe
@@ -14,15 +15,18 @@ from train.recipe import FillRecipe
 _BATCH = 64
 
 
+def read_products(engine: Engine, jobs: Iterable[Job]) -> Iterator[FillInput]:
+    rest = iter(jobs)
+    while batch := list(islice(rest, _BATCH)):
+        yield from engine.fill_task.products(engine, engine.read(batch, FILL), engine.decoding)
+
+
 def mean_vectors(engine: Engine, texts: Iterable[Text]) -> Iterator[NDArray[np.float32] | None]:
     """None for an empty text, and for a reader that never reads a text alone."""
-    rest, name = iter(texts), engine.assets.schema.attributes[0]
-    while jobs := [Job(text, {name: name}) for text in islice(rest, _BATCH)]:
-        if engine.assets.config.reader != "once":
-            yield from (None for _ in jobs)
-        else:
-            products, _ = engine.fill_task.products(engine, engine.read(jobs, FILL), engine.decoding)
-            yield from (it.mean_vector for it in products)
+    if engine.assets.config.reader != "once":
+        return (None for _ in texts)
+    name = engine.assets.schema.attributes[0]
+    return (it.mean_vector for it in read_products(engine, (Job(text, {name: name}) for text in texts)))
 
 
 def fit_projection(vectors: list[NDArray[np.float32]], recipe: FillRecipe) -> NDArray[np.float32]:

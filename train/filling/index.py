@@ -1,7 +1,7 @@
 """Building the index of known values from labelled products."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
@@ -48,7 +48,8 @@ def known_values(rows: Sequence[Row]) -> dict[str, dict[str, int]]:
 def build_index(
     rows: Sequence[Row],
     columns: Mapping[str, Column],
-    embed_name: Callable[[str], NDArray[np.float32]],
+    embedded_names: Mapping[str, NDArray[np.float32]],
+    embedding_size: int,
     recipe: FillRecipe,
 ) -> tuple[ValueIndex, list[Vector]]:
     """The index of the values that these rows have, and the rows' vectors."""
@@ -82,9 +83,10 @@ def build_index(
     sample = Random(0).sample(labelled, min(len(labelled), recipe.max_neighbours))
     products = stack([vectors[number] for number in sample])
     usable = (kinds < Kind.CATEGORY) & (np.bincount(products.columns, minlength=size) <= recipe.rows_per_feature)
-    by_feature = to_sparse([_transposed(products.keep(usable[products.columns]))], size, len(sample))
+    by_row = _transposed(products.keep(usable[products.columns]))
     first = {number: at for at, number in enumerate(sample[: recipe.max_ridge_rows])}
-    kernel = np.array([by_feature.product(*vectors[number])[: len(first)] for number in first])
+    among_first = to_sparse([by_row.keep(by_row.columns < len(first))], size, len(first))
+    kernel = among_first.combine(vocabulary.stack([vectors[number] for number in first]))
     ridge = [
         fit_ridge(kernel, [(first[number], start + at) for number, at in holders[name] if number in first], recipe)
         for name, start in starts.items()
@@ -98,12 +100,12 @@ def build_index(
         to_sparse(linear, size, len(values)),
         to_sparse(rules, size, len(values)),
         to_sparse([names], size, len(values)),
-        by_feature,
+        to_sparse([by_row], size, len(sample)),
         to_sparse([listed], len(sample), len(values)),
         to_sparse(ridge, len(sample), len(values)),
         counts,
         np.zeros(len(values), dtype=np.float32),
-        _value_vectors(rows, cells, values, embed_name),
+        _value_vectors(rows, cells, values, embedded_names, embedding_size),
     )
     _count_mentions(index, [(rows[number], cells[number]) for number in sample])
     return index, vectors
@@ -140,14 +142,15 @@ def _value_vectors(
     rows: Sequence[Row],
     cells: Sequence[list[int]],
     values: Sequence[str],
-    embed_name: Callable[[str], NDArray[np.float32]],
+    embedded_names: Mapping[str, NDArray[np.float32]],
+    size: int,
 ) -> NDArray[np.float32]:
-    vectors = np.zeros((len(values), 2, len(embed_name(""))), dtype=np.float32)
+    vectors = np.zeros((len(values), 2, size), dtype=np.float32)
     for row, own in zip(rows, cells, strict=True):
         if row.embedding is not None:
             vectors[own, 0] += row.embedding
     for at, value in enumerate(values):
-        vectors[at, 1] = embed_name(value)
+        vectors[at, 1] = embedded_names.get(value, 0)
     vectors /= np.linalg.norm(vectors, axis=2, keepdims=True) + 1e-9
     return vectors
 

@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-
-def sigmoids(logits: NDArray[Any]) -> NDArray[Any]:
-    chances: NDArray[Any] = 0.5 + 0.5 * np.tanh(logits / 2)
-    return chances
+from runtime.pipeline.confidence import sigmoids
 
 
 def fit_logistic(features: ArrayLike, right: ArrayLike, prior: ArrayLike, strength: ArrayLike) -> NDArray[Any]:

@@ -1,29 +1,22 @@
-"""The network that scores a cell's candidates. `runtime.pipeline.confidence.rank` runs it."""
-
-from typing import Any, NamedTuple
+"""The network that scores a cell's candidates. csrc/ranker.pyx runs it."""
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from runtime.pipeline.choices import Choices
 from train.recipe import FillRecipe
 
 
-class Candidates(NamedTuple):
-    """The candidates of many cells, in the order of the cells."""
-
-    features: NDArray[np.float32]
-    attributes: NDArray[Any]
-    cells: NDArray[Any]
-    right: NDArray[np.bool_]
-
-    def keep(self, which: NDArray[Any]) -> "Candidates":
-        return Candidates(*(part[which] for part in self))
-
-
-def fit_ranker(data: Candidates, columns: NDArray[np.float32], recipe: FillRecipe) -> list[NDArray[np.float64]]:
-    """`columns` describes each attribute. The less data there is, the more the weight decay counts."""
+def fit_ranker(
+    data: Choices,
+    is_right: NDArray[np.bool_],
+    usable: NDArray[np.bool_],
+    columns: NDArray[np.float32],
+    recipe: FillRecipe,
+) -> list[NDArray[np.float64]]:
+    """On the `usable` cells. `columns` describes each attribute. With less data, the weight decay counts more."""
     generator, size, count = torch.Generator().manual_seed(0), recipe.hidden_size, data.features.shape[1]
     shapes = [
         (count, size),
@@ -38,9 +31,11 @@ def fit_ranker(data: Candidates, columns: NDArray[np.float32], recipe: FillRecip
     direct = torch.zeros(count + 1, requires_grad=True)
     first, by_column, by_attribute, own, pooled, bias, last = weights
     by_attribute.data.zero_()
-    features, attributes, right = map(torch.from_numpy, (data.features, data.attributes, data.right.astype(np.float32)))
-    starts = np.flatnonzero(np.diff(data.cells, prepend=-1))
-    sizes, random = np.diff(starts, append=len(data.cells)), np.random.default_rng(0)
+    sizes, random = np.diff(data.starts), np.random.default_rng(0)
+    features, attributes, right = map(
+        torch.from_numpy, (data.features, data.attributes.repeat(sizes), is_right.astype(np.float32))
+    )
+    starts, sizes = (each[usable & (sizes > 0)] for each in (data.starts[:-1], sizes))
     optimizer = torch.optim.Adam([*weights, direct], recipe.ranker_rate, betas=(0.9, 0.98), fused=True)
 
     def by_place() -> Tensor:

@@ -1,9 +1,12 @@
+from random import Random
+
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runtime.text.document import read_document
-from runtime.values.loose_matching import LooseMatcher, loose_key
+from runtime.values.loose_matching import LooseMatcher, locate_words, loose_key
 
 
 def find(text, *values):
@@ -51,3 +54,15 @@ def test_a_match_has_the_key_of_its_words(pieces):
     for start, end, key, _ in LooseMatcher(dict.fromkeys(keys - {""})).find(document):
         assert loose_key(document.text[start:end]) == key
         assert document.boundaries[start] and document.boundaries[end]
+
+
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\U0010ffff"
+NUMBER = r"(?<![\w.])\.\d+|(?<!\w[-/:]?)(?:\d{1,3}[-/ ](?=\d\d?/))?\d{1,3}[-/:]\d{1,2}(?![-/.,]?\d)|\d+(?:[.,]\d+)*"
+WORD = regex.compile(rf"[^\P{{L}}{UNSPACED}][^\W\d_{UNSPACED}]*(?:'[sS]\b)?|{NUMBER}|\p{{L}}\p{{M}}*|\+")
+
+
+def test_the_words_are_those_of_the_pattern_that_stored_keys_were_made_with():
+    random, pieces = Random(0), [*"aSsé\u0301ß茶กั้कि٣_+''..,--//::   ", "1", "2", "12", "345", "men"]
+    for _ in range(5000):
+        text = "".join(random.choices(pieces, k=random.randint(1, 9)))
+        assert [word[:2] for word in locate_words(text)] == [match.span() for match in WORD.finditer(text)], text
