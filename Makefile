@@ -6,6 +6,8 @@ TORCH ?= torch==2.13.0
 RUNTIME ?= cpu
 
 PEERS := .venv-peers
+# The tests run onnxruntime-gpu on stub CUDA libraries. It overwrites onnxruntime, so it has a folder of its own.
+GPU_PACKAGE := $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),onnxruntime-gpu)
 LOWEST ?= .venv-lowest
 
 .PHONY: install demo test test-lowest lint peers speed check-cuda
@@ -21,11 +23,17 @@ $(VENV)/installed-$(RUNTIME): pyproject.toml setup.py $(wildcard csrc/*)
 demo: install
 	$(BIN)/ave-demo
 
-test: install
+test: install $(addprefix $(VENV)/,$(GPU_PACKAGE))
 	$(BIN)/pytest
 
-test-lowest: $(LOWEST)/installed
+test-lowest: $(LOWEST)/installed $(addprefix $(LOWEST)/,$(GPU_PACKAGE))
 	$(LOWEST)/bin/pytest $(TESTS)
+
+$(VENV)/onnxruntime-gpu: | $(VENV)/installed-$(RUNTIME)
+$(LOWEST)/onnxruntime-gpu: | $(LOWEST)/installed
+$(VENV)/onnxruntime-gpu $(LOWEST)/onnxruntime-gpu:
+	$(@D)/bin/pip install --quiet --no-deps --target $@ \
+		onnxruntime-gpu==$$($(@D)/bin/python -c "import onnxruntime; print(onnxruntime.__version__)")
 
 # uv keeps the PyTorch that pip installed, so TORCH must be the lower bound. The kernels are built with the lowest Cython.
 $(LOWEST)/installed: pyproject.toml setup.py $(wildcard csrc/*)

@@ -47,7 +47,7 @@ def export(
         may_swap = assets.config.reader == "questions" and rules.no_answer is None
         return run, _better_rule(run, decoding) if may_swap else decoding
 
-    variants = graph_variants(export_graphs(network), recording.runs)
+    variants = graph_variants(export_graphs(network), recording.runs, report)
     chosen = choose_precision(variants, lambda sessions: compare(reference, *tuned(sessions)), report)
     decoding, answers = calibrate(*tuned(chosen.sessions))
     if checkpoint.catalogue.rows:

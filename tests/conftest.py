@@ -13,6 +13,7 @@ from export.demo import command as demo_command
 from export.demo.sample import sample_products
 from runtime import Extractor
 from runtime.pipeline.engine import Engine
+from tests import stub_cuda
 from tests.encoders import save_encoder
 from tests.questions import squad_json
 from train import command as train_command
@@ -118,6 +119,12 @@ def either_engine(either_model):
 @pytest.fixture(scope="session")
 def either_extractor(either_engine):
     return Extractor(either_engine)
+
+
+@pytest.fixture(scope="session")
+def cuda_stubs(tmp_path_factory):
+    stub_cuda.build(folder := tmp_path_factory.mktemp("cuda"))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,11 @@ def is_reduced(model: onnx.ModelProto) -> bool:
     return halves or any(node.op_type in _QUANTISED for node in model.graph.node)
 
 
+def is_quantised_for_cpu(model: onnx.ModelProto) -> bool:
+    """Dynamic quantisation, for which CUDA has no kernels."""
+    return any(node.op_type.startswith("DynamicQuantize") for node in model.graph.node)
+
+
 def load_graph(path: Path) -> onnx.ModelProto:
     with loading(str(path)):
         model = onnx.load(path)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import onnx
 
-from export.float16 import to_fp16
+from export.float16 import cuda_graphs
 from export.quantization.precisions import int8_variants
 from export.quantization.smooth_quant import smooth
 from runtime.errors import ModelError
@@ -34,11 +34,13 @@ def choose_precision(
     raise ModelError("Even in fp32 the exported graph does not answer like the original, so nothing was written.")
 
 
-def graph_variants(graphs: dict[str, onnx.ModelProto], runs: Sequence[tuple[str, Feeds]]) -> Iterator[GraphFiles]:
+def graph_variants(
+    graphs: dict[str, onnx.ModelProto], runs: Sequence[tuple[str, Feeds]], report: Callable[[str], None]
+) -> Iterator[GraphFiles]:
     """The first of `graphs` is the encoder. `runs` are real inputs, which show where its outliers are."""
     # Only the encoder is quantised: one int8 scale in a head would let attributes change each other's answers.
     encoder, *heads = graphs
-    shared = {graph_file("cuda", name): to_fp16(model) for name, model in graphs.items()}
+    shared = cuda_graphs(graphs, runs, report)
     shared |= {graph_file("cpu", name): graphs[name].SerializeToString() for name in heads}
     samples = sorted((feeds for name, feeds in runs if name == encoder), key=lambda feeds: -feeds["ids"].size)
     for precision, graph in int8_variants(smooth(graphs[encoder], samples[:_SMOOTHING_BATCHES])):

@@ -15,6 +15,7 @@ from runtime.model.readers.questions import QuestionReader
 from runtime.model.sessions import cpu_session
 from runtime.pipeline.engine import Engine
 from tests.encoders import save_encoder
+from tests.stub_cuda import probe
 from train.data.questions import QuestionSet
 from train.models.base import TorchSessions
 from train.recipe import make_recipe
@@ -66,7 +67,7 @@ def test_training_starts_from_a_qa_checkpoints_own_logits(tmp_path):
 
 
 @pytest.mark.parametrize("quantised", [False, True])
-def test_an_onnx_folder_as_optimum_writes_it_is_imported(quantised, tmp_path):
+def test_an_onnx_folder_as_optimum_writes_it_is_imported(quantised, tmp_path, capsys, request):
     source = save_encoder("bert", tmp_path / "source", transformers.AutoModelForQuestionAnswering)
     folder = shutil.copytree(source, tmp_path / "onnx", ignore=shutil.ignore_patterns("*.safetensors"))
     model = transformers.AutoModelForQuestionAnswering.from_pretrained(source, attn_implementation="eager").eval()
@@ -84,6 +85,10 @@ def test_an_onnx_folder_as_optimum_writes_it_is_imported(quantised, tmp_path):
         quantize_dynamic(graph, folder / "model_quantized.onnx", per_channel=True, reduce_range=True)
         (folder / "model.onnx").unlink()
     assert_imports(folder, tmp_path / "model", their_logits(source))
+    assert ("will run there only" in capsys.readouterr().out) == quantised
+    found = probe(tmp_path / "model", [request.getfixturevalue("cuda_stubs")])
+    assert found["auto"] == ("cpu" if quantised else "cuda")
+    assert ("quantised for the CPU" in found["error"]) if quantised else not found["error"]
 
 
 def test_only_a_model_that_tells_the_unanswerable_apart_is_taken_to_abstain(hub_model, tmp_path):

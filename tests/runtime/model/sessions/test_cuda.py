@@ -1,10 +1,12 @@
 """The CUDA path against the CPU's answers. `make check-cuda` runs this file on a GPU."""
 
+import onnx
 import onnxruntime
 import pytest
 
 from export.demo.sample import sample_products
 from export.graphs import export_graphs
+from export.rounding import with_rounding
 from runtime import DeviceError, Extractor
 from runtime.model.sessions import cpu_session, graph_file
 from runtime.model.sessions.base import session_options
@@ -49,7 +51,9 @@ def test_cuda_answers_as_fp32_on_the_cpu_does(either_model, request):
 
 
 def test_the_fp16_graphs_answer_as_the_fp32_ones_do(either_model, either_engine, in_fp32):
-    assert agreement(on_the_cpu(either_engine, fp16_graphs(either_model, either_engine)), in_fp32) >= 0.995
+    paths = fp16_graphs(either_model, either_engine)
+    rounding = {name: with_rounding(onnx.load(path)).SerializeToString() for name, path in paths.items()}
+    assert agreement(on_the_cpu(either_engine, rounding), in_fp32) >= 0.995
 
 
 def test_batches_shrink_until_they_fit_in_memory(tiny_run):
