@@ -8,7 +8,7 @@ from pathlib import Path
 from runtime.catalogue.columns import checked_names, choose_columns
 from runtime.catalogue.sources import Data
 from runtime.errors import InputError
-from train.command import quieten_transformers
+from train.command import duration, quieten_transformers
 from train.preparing import prepare
 from train.recipe import PRESETS
 
@@ -61,6 +61,8 @@ def train(
     from train.trainer import Report
 
     def report(progress: Report) -> None:
+        if progress.seconds_left:
+            log(duration(progress.seconds_left))
         if progress.dev_f1 is not None:
             log(f"Epoch {progress.epoch} of {progress.epochs}: dev F1 {progress.dev_f1:.2f}")
 

@@ -13,10 +13,11 @@ from tqdm import tqdm
 
 from runtime.commands import shell
 from runtime.commands.shell import say
+from runtime.errors import ModelError
 from runtime.model.configuration import SyntaxForm
 from train.data.dataset import Dataset
 from train.data.questions import QuestionSet
-from train.preparing import prepare
+from train.preparing import Run, prepare
 from train.recipe import PRESETS, Recipe
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = parser.add_argument
     add("data", nargs="+", metavar="DATA", help="files or folders of products or questions, or - for standard input")
     add("--out", type=Path, metavar="CHECKPOINT", help="the folder to write; run again to resume after a kill")
-    add("--check", action="store_true", help="say what is in the data, and stop")
+    add("--check", action="store_true", help="say what is in the data and how long training will take, and stop")
     add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
     add("--attributes", type=shell.names, metavar="A,B", help="learn only these")
     add("--values", metavar="FILE", help="the attributes' known values, and their aliases")
@@ -75,9 +76,30 @@ def _train(arguments: argparse.Namespace) -> None:
     )
     print(run.summary, flush=True)
     run.dataset.check_size()
-    if not arguments.check:
+    if arguments.check:
+        _say_duration(run)
+    else:
         train_with_progress(run.dataset, run.recipe, arguments.out, run.start)
         print(f"Next: ave-export {arguments.out} --out model")
+
+
+def _say_duration(run: Run) -> None:
+    quieten_transformers()
+    from train.training import estimate_seconds
+
+    try:
+        print(f"\n{duration(estimate_seconds(run.dataset, run.recipe, run.start))}")
+    except ModelError as error:
+        # The data has been checked, which needs no encoder.
+        say(f"The training could not be timed. {error}")
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 45:
+        return "Training will take under a minute on this machine."
+    about = "a minute" if minutes == 1 else f"{minutes} minutes" if minutes < 90 else f"{minutes / 60:.1f} hours"
+    return f"Training will take about {about} on this machine."
 
 
 def quieten_transformers() -> None:
@@ -98,7 +120,8 @@ def train_with_progress(
     from train.trainer import Report
     from train.training import train
 
-    print(f"\nEncoder: {recipe.encoder}. Reader: {recipe.reader}.", flush=True)
+    pruned = f", pruned to {recipe.layers} layers" if recipe.layers else ""
+    print(f"\nEncoder: {recipe.encoder}{pruned}. Reader: {recipe.reader}.", flush=True)
     with tqdm(
         total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}", disable=None if _leads() else True
     ) as bar:
@@ -109,6 +132,8 @@ def train_with_progress(
             if report.resumed:
                 say(f"Resuming in epoch {report.epoch}.")
                 bar.initial = bar.n = report.done
+            if report.seconds_left:
+                say(duration(report.seconds_left))
             bar.set_description(f"epoch {report.epoch}/{report.epochs}", refresh=False)
             bar.set_postfix(loss=f"{report.loss:.3f}", refresh=False)
             bar.update(report.done - bar.n)

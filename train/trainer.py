@@ -2,11 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from pickle import UnpicklingError
 from random import Random
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -26,6 +27,9 @@ from train.tuning import DevRun, tune
 _SAVE_SECONDS = 20
 _MAX_SAVING_SHARE = 0.02
 _MAX_EVALUATIONS = 8
+# The first steps are slow. The next ones, for at least this long, tell how long the run will take.
+_WARM_STEPS, _TIMED_STEPS, _TIMED_SECONDS = 3, 8, 2
+_EVALUATION_SHARE = 0.07
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Report:
     loss: float
     dev_f1: float | None = None
     resumed: bool = False
+    seconds_left: float | None = None
+    """An estimate, which one of the first reports has."""
 
 
 @dataclass
@@ -47,6 +53,22 @@ class _Position:
     step: int = 0
     best_f1: float = -1
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+class _Clock:
+    def __init__(self) -> None:
+        self._times: list[float] | None = []
+
+    def add(self, seconds: float) -> float | None:
+        """The mean time of a step, once, as soon as enough of them are timed."""
+        if self._times is None:
+            return None
+        self._times.append(seconds)
+        timed = self._times[_WARM_STEPS:]
+        if len(timed) < _TIMED_STEPS or sum(timed) < _TIMED_SECONDS:
+            return None
+        self._times = None
+        return fmean(timed)
 
 
 class Trainer:
@@ -89,10 +111,20 @@ class Trainer:
 
     def run(self, report: Callable[[Report], None]) -> float:
         """Leave the network with the weights of its best epoch, and return that epoch's dev F1."""
+        for each in self.steps():
+            report(each)
+        self._network.load_state_dict(self._at.best_weights)
+        self._network.cpu().eval()
+        self._accelerator.end_training()
+        return self._at.best_f1
+
+    def steps(self) -> Iterator[Report]:
         at, epochs = self._at, self._sampler.epochs
-        first_step = at.step
+        first_step, clock = at.step, _Clock()
         while at.epoch < epochs:
+            started = time.monotonic()
             batches = self._sampler.batches(at.epoch)
+            sampling = time.monotonic() - started
             if not batches:
                 raise DataError("No label can be learned: each is too long for a span, or ends inside a word.")
             self._network.train()
@@ -102,18 +134,18 @@ class Trainer:
                     self._save()
                 middle = (at.batch + min(at.batch + self._processes, len(batches))) / 2
                 done = (at.epoch + middle / len(batches)) / epochs
+                started = time.monotonic()
                 loss = self._step(batches[(at.batch + self._rank) % len(batches)], done)
-                report(Report(at.epoch + 1, epochs, done, loss, resumed=0 < first_step == at.step))
+                step = clock.add(time.monotonic() - started)
+                epoch = step and sampling + step * math.ceil(len(batches) / self._processes)
+                left = epoch and epoch * epochs * (1 - done) * (1 + _EVALUATION_SHARE)
+                yield Report(at.epoch + 1, epochs, done, loss, resumed=0 < first_step == at.step, seconds_left=left)
                 at.batch += self._processes
                 at.step += 1
             at.epoch, at.batch = at.epoch + 1, 0
             # A small dev set would at times prefer a half-trained epoch by chance, so only the later ones compete.
             if at.epoch > epochs / 2 and (epochs - at.epoch) % math.ceil(epochs / 2 / _MAX_EVALUATIONS) == 0:
-                report(Report(at.epoch, epochs, at.epoch / epochs, loss, self._evaluate()))
-        self._network.load_state_dict(at.best_weights)
-        self._network.cpu().eval()
-        self._accelerator.end_training()
-        return at.best_f1
+                yield Report(at.epoch, epochs, at.epoch / epochs, loss, self._evaluate())
 
     def _step(self, examples: list[Example], done: float) -> float:
         recipe = self._recipe

@@ -63,6 +63,18 @@ def train(
     return f1
 
 
+def estimate_seconds(dataset: Dataset | QuestionSet, recipe: Recipe, start: Checkpoint | None = None) -> float:
+    """How long tuning the encoder will take on this machine, by its first steps. Nothing is written."""
+    if isinstance(dataset, QuestionSet):
+        checkpoint, sampler = _for_questions(dataset, recipe, start)
+    elif dataset.tunes_encoder:
+        checkpoint, sampler = _for_products(dataset, recipe, start)
+    else:
+        return 0
+    reports = Trainer(checkpoint.network, sampler, recipe, checkpoint.decoding).steps()
+    return next((report.seconds_left for report in reports if report.seconds_left), 0)
+
+
 def product_decoding(dataset: Dataset, recipe: Recipe) -> Decoding:
     """The decoding that tuning starts from."""
     labelled = [item for item in dataset.train if item.labels]

@@ -173,15 +173,44 @@ def test_held_out_values_wait_outside_the_knowledge_until_export(recipe, tmp_pat
     assert known | set(checkpoint.held_out.values["Model"]) == set(map(str, range(40)))
 
 
-def test_check_says_what_is_in_the_data_and_stops(tmp_path, capsys):
+def test_check_says_what_is_in_the_data_and_stops(tmp_path, capsys, tiny_encoder):
     rows = [{"text": f"red mug {n}", "attributes": {"Color": "Red", "Size": "XL", "Brand": None}} for n in range(40)]
     (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert command.main([str(tmp_path / "data.jsonl"), "--check", "--out", str(tmp_path / "out")]) == 0
+    options = ["--check", "--out", str(tmp_path / "out"), "--encoder", str(tiny_encoder())]
+    assert command.main([str(tmp_path / "data.jsonl"), *options]) == 0
     said = capsys.readouterr().out
     assert "40 products" in said
-    table = [line.split() for line in said.splitlines()[-3:]]
+    table = [line.split() for line in said.splitlines()[-5:-2]]
     assert table == [["Color", "40", "0", "0", "0"], ["Size", "0", "0", "40", "0"], ["Brand", "0", "0", "0", "40"]]
-    assert not (tmp_path / "out").exists()
+    assert said.splitlines()[-1].startswith("Training will take ")
+    assert [path.name for path in tmp_path.iterdir()] == ["data.jsonl"]
+
+
+def test_the_time_left_is_estimated_once_from_the_first_steps(dataset, recipe, monkeypatch):
+    now = [0.0]
+
+    def step(*_):
+        now[0] += 30 if now[0] == 0 else 1
+        return 0.0
+
+    monkeypatch.setattr(trainer.time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(trainer.Trainer, "_step", step)
+    monkeypatch.setattr(trainer.Trainer, "_evaluate", lambda _: 0.0)
+    recipe = replace(recipe, epochs=6)
+    network, sampler = prepare(dataset, recipe)
+    batches = sampler.batches(0)
+    # With so few products, the epochs would differ in length by a third.
+    monkeypatch.setattr(sampler, "batches", lambda _: batches)
+    reports = trainer.Trainer(network, sampler, recipe, Decoding()).steps()
+    [end] = [now[0] + report.seconds_left for report in reports if report.seconds_left]
+    assert end == pytest.approx(now[0], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"), [(9, "under a minute"), (70, "a minute"), (200, "3 minutes"), (9000, "2.5 hours")]
+)
+def test_a_duration_is_said_roughly(seconds, words):
+    assert words in command.duration(seconds)
 
 
 def test_an_encoder_that_does_not_load_is_named(labelled_file, tmp_path, capsys):
