@@ -25,6 +25,7 @@ from train.models import NETWORKS
 from train.models.assets import product_assets, question_assets
 from train.models.encoder import load_for_questions, load_pretrained, load_words
 from train.models.pair import QuestionNetwork
+from train.models.pruning import prune
 from train.recipe import Recipe
 from train.trainer import Report, Trainer
 
@@ -62,6 +63,18 @@ def train(
     return f1
 
 
+def estimate_seconds(dataset: Dataset | QuestionSet, recipe: Recipe, start: Checkpoint | None = None) -> float:
+    """How long tuning the encoder will take on this machine, by its first steps. Nothing is written."""
+    if isinstance(dataset, QuestionSet):
+        checkpoint, sampler = _for_questions(dataset, recipe, start)
+    elif dataset.tunes_encoder:
+        checkpoint, sampler = _for_products(dataset, recipe, start)
+    else:
+        return 0
+    reports = Trainer(checkpoint.network, sampler, recipe, checkpoint.decoding).steps()
+    return next((report.seconds_left for report in reports if report.seconds_left), 0)
+
+
 def product_decoding(dataset: Dataset, recipe: Recipe) -> Decoding:
     """The decoding that tuning starts from."""
     labelled = [item for item in dataset.train if item.labels]
@@ -75,7 +88,9 @@ def _for_products(dataset: Dataset, recipe: Recipe, start: Checkpoint | None = N
         network = continued_network(start, dataset, recipe)
     else:
         pretrained = load_pretrained(recipe.encoder)
-        network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
+        assets = product_assets(dataset, pretrained, recipe)
+        prune(pretrained, [item.document for item in dataset.train], recipe)
+        network = NETWORKS[recipe.reader](pretrained.encoder, assets)
     sampler = ProductSampler(dataset, network.assets, recipe, network.split)
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
     rows = [
