@@ -1,6 +1,7 @@
 """The graphs for CUDA: in fp16 where its rounding does no harm, and with the mask that fused attention takes."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import onnx
@@ -85,7 +86,7 @@ def _with_start_mask(model: onnx.ModelProto) -> onnx.ModelProto:
     changed = [node for node in model.graph.node if node.op_type == "MultiHeadAttention" and is_efficient(node)]
     if not changed:
         return model
-    steps = [
+    steps: list[tuple[str, list[str], str, dict[str, Any]]] = [
         ("Shape", ["ids"], "shape", {}),
         ("Gather", ["mask.shape", "mask.zero"], "texts", {}),
         ("Gather", ["mask.shape", "mask.one"], "tokens", {}),
@@ -101,8 +102,6 @@ def _with_start_mask(model: onnx.ModelProto) -> onnx.ModelProto:
     for number, name in enumerate(("mask.zero", "mask.one")):
         result.add_initializer(numpy_helper.from_array(np.array(number, dtype=np.int64), name))
     for kind, inputs, name, attributes in steps:
-        result.add_node(
-            helper.make_node(kind, inputs, [f"mask.{name}"], f"mask.{name}.node", None, None, None, **attributes)
-        )
+        result.add_node(helper.make_node(kind, inputs, [f"mask.{name}"], f"mask.{name}.node", **attributes))
     result.topological_sort()
     return model
