@@ -73,6 +73,7 @@ cdef bint has_leading_sign(str text, Py_ssize_t start):
 cdef void join_numbers(str text, unsigned char* boundaries):
     cdef Py_ssize_t at, end, following, start = 0
     while start < len(text):
+        pause_at(start)
         end = digits_end(text, start)
         if end > start:
             if has_leading_sign(text, start):

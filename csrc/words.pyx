@@ -6,6 +6,7 @@ from unicodedata import category
 from numpy import dtype, zeros
 
 include "flags.pxi"
+include "pausing.pxi"
 
 cdef enum Kind:
     SPACE, LETTER, DIGIT, MARK, SINGLE
@@ -70,6 +71,7 @@ def find_boundaries(str text not None):
     cdef bytearray found = bytearray(size + 1)
     cdef unsigned char* boundaries = found
     for at in range(size):
+        pause_at(at)
         kind = DIGIT if is_number_sign(text, at) else kind_of(text[at])
         if kind == MARK and last != SPACE:
             continue
@@ -109,6 +111,7 @@ cdef void fill_shapes(str text, const unsigned char* boundaries, unsigned char* 
             digits |= text[end].isdecimal()
             end += 1
         for at in range(start, end):
+            pause_at(at)
             if boundaries[at] or at == start:
                 word = at + 1
                 while not boundaries[word]:
@@ -124,6 +127,7 @@ cdef list split_tokens(str text, pieces, bint by_word, wall):
     cdef tuple piece
     cdef list found = []
     for at in range(size + 1):
+        pause_at(at)
         if at < size and text[at] != "\n" and not (by_word and text[at] == " "):
             continue
         piece = pieces[text[start:at]]
@@ -161,6 +165,7 @@ cdef describe_tokens(str text, const unsigned char* boundaries, list found, bint
     table = zeros((count, 4), INT32)
     cdef int[:, ::1] tokens = table
     for index in range(count):
+        pause_at(index)
         start, end = found[3 * index + 1], found[3 * index + 2]
         if not 0 <= start <= end <= size:
             raise ValueError(f"The offsets ({start}, {end}) lie outside the text.")

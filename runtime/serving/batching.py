@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from runtime.errors import AveError
-from runtime.model.sessions.base import before_run
+from runtime.pausing import on_pause
 from runtime.pipeline.engine import Engine
 from runtime.pipeline.jobs import Job, Result, Task
 from runtime.serving.work import job_weights
 
-# Both are shares of the engine's chunk. Below the second, waking another thread costs more than it saves.
+# On the CPU a stream's chunk would keep other requests waiting too long.
+_CPU_CHUNK = 6_000
+# Both are shares of a chunk. Below the second, waking another thread costs more than it saves.
 _SMALL_REQUEST = 1 / 3
 _SMALLEST_SLICE = 1 / 16
 # A long text pauses for slices of up to this share of its own weight, which also bounds how deep pauses nest.
@@ -47,7 +49,7 @@ class Batcher:
         self._engine = engine
         self._threads = threads
         self._max_work = max_work
-        self._chunk = engine.sessions.chunk_weight
+        self._chunk = _CPU_CHUNK if engine.sessions.device == "cpu" else engine.sessions.chunk_weight
         self._small = _SMALL_REQUEST * self._chunk
         self._waiting: list[_Slice] = []
         self._turn = 0
@@ -104,7 +106,7 @@ class Batcher:
 
     def _drop_if_cancelled(self, own: _Slice, result: Future[list[Result]]) -> None:
         if result.cancelled():
-            with self._lock, suppress(ValueError):  # A slice that is running stops before its next graph run.
+            with self._lock, suppress(ValueError):  # A slice that is running stops at its next pause.
                 self._waiting.remove(own)
                 self.queued_work -= own.weight
 
@@ -140,7 +142,7 @@ class Batcher:
             self._waiting.remove(own)
         return taken
 
-    def _between_runs(self, running: Sequence[_Slice], weight: int) -> None:
+    def _pause(self, running: Sequence[_Slice], weight: int) -> None:
         """A text that is too long for one slice cannot be cut, so it pauses here for lighter work."""
         if all(own.result.cancelled() for own in running):
             raise CancelledError
@@ -163,7 +165,7 @@ class Batcher:
                 own.result.set_result(outcome)
 
     def _outcomes(self, slices: list[_Slice]) -> list[list[Result] | Exception]:
-        token = before_run.set(partial(self._between_runs, slices, _weight(slices)))
+        token = on_pause.set(partial(self._pause, slices, _weight(slices)))
         try:
             found = iter(self._engine.run([job for own in slices for job in own.jobs], slices[0].task))
         except Exception as error:
@@ -172,7 +174,7 @@ class Batcher:
             # Retry each slice alone, so that only the one that caused the error fails.
             return [outcome for own in slices for outcome in self._outcomes([own])]
         finally:
-            before_run.reset(token)
+            on_pause.reset(token)
         return [[next(found) for _ in own.jobs] for own in slices]
 
 

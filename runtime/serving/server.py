@@ -1,6 +1,7 @@
 """Runs the application on uvicorn, and stops it on a signal."""
 
 import asyncio
+import gc
 import signal
 import socket
 import sys
@@ -41,6 +42,8 @@ def serve(app: ASGIApp, listener: socket.socket, *, ctrl_c_drains: bool = False)
     server = uvicorn.Server(config)
     # A request takes Python's lock dozens of times, and by default a busy worker may keep it for 5 ms each time.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    # A long text sets off full collections, which would hold the lock while they walk the model and every library.
+    gc.freeze()
 
     def drain(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)

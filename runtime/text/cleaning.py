@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import regex
 
+from runtime.pausing import pause
+
 _BLOCK_TAGS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|figure|footer|"
     "h[1-6]|head|header|hr|html|li|main|nav|ol|p|pre|section|summary|table|tbody|td|tfoot|th|thead|title|tr|ul"
@@ -54,6 +56,8 @@ _LOOK_ALIKES = str.maketrans("‘’´′“”″‐‑–—−⁄×", "''''\"
 WALL = "\n"
 """Stands in cleaned text where no value may cross: at a block tag, and between fields."""
 _INLINE_TAG = "\0"
+_SLICE = 4_000
+"""The characters that are cleaned between two pauses."""
 _GAPS = ("", _INLINE_TAG, " ", WALL)
 """What may stand between two characters. Of several, the last in this order stays."""
 
@@ -76,8 +80,11 @@ def clean(original: str, prose: bool = False) -> Cleaned:
         return Cleaned(original, range(len(original)), range(1, len(original) + 1))
     pieces: list[str] = []
     starts, ends = array("i"), array("i")
-    gap = ""
+    gap, due = "", _SLICE
     for piece, start, end, verbatim in _pieces(original, prose):
+        if start >= due:
+            pause()
+            due = start + _SLICE
         if piece in _GAPS:
             gap = max(gap, piece, key=_GAPS.index)
             continue
@@ -123,6 +130,9 @@ def _pieces(original: str, prose: bool) -> Iterator[tuple[str, int, int, bool]]:
             yield _INLINE_TAG if kind == "inline" and not is_raised_digit else " ", start, end, False
         elif kind == "thousands":
             continue  # A no-break space between groups of digits is part of the number.
+        elif kind == "plain" and end - start > _SLICE:
+            for at in range(start, end, _SLICE):
+                yield original[at : (stop := min(at + _SLICE, end))], at, stop, True
         elif kind == "plain" or (prose and piece.isdigit() and _RAISED.match(piece)):
             yield piece, start, end, True
         else:

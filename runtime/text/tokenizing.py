@@ -8,10 +8,11 @@ import tokenizers
 from numpy.typing import NDArray
 
 from runtime._words import tokenize
+from runtime.pausing import pause
 from runtime.text.cleaning import WALL, clean
 from runtime.text.document import Document
 
-_LONG_BLOCK = 10_000
+_BLOCK = 2_000
 _CACHED_WORDS, _CACHED_CHARACTERS = 50_000, 24
 
 
@@ -39,14 +40,17 @@ class _Pieces(dict[str, tuple[int, ...]]):
         self._reserved = dict.fromkeys(msgspec.structs.astuple(special), special.unk)
 
     def __missing__(self, part: str) -> tuple[int, ...]:
-        if len(part) > _LONG_BLOCK:
-            # `encode` is quicker, but holds Python's lock, which a long text would keep from every other thread.
-            [encoding] = self._backend.encode_batch([self._lead + part], add_special_tokens=False)
-        else:
-            encoding = self._backend.encode(part and self._lead + part, add_special_tokens=False)
-        flat, lead = list[int](), len(self._lead)
-        for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
-            flat += self._reserved.get(token, token), start and start - lead, end and end - lead
+        flat, text, at, lead = list[int](), part and self._lead + part, 0, len(self._lead)
+        # The backend holds Python's lock, so a long part goes in blocks, which end before a space if there is one.
+        while at < len(text):
+            stop = at + _BLOCK
+            if stop < len(text):
+                pause()
+                stop = space if (space := text.rfind(" ", at + 1 + lead, stop)) > 0 else stop
+            encoding, shift = self._backend.encode(text[at:stop], add_special_tokens=False), at - lead
+            for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
+                flat += self._reserved.get(token, token), max(start + shift, 0), max(end + shift, 0)
+            at = stop
         if len(part) > _CACHED_CHARACTERS:
             return tuple(flat)
         if len(self) >= _CACHED_WORDS:

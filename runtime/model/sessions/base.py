@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -17,8 +16,6 @@ Feeds: TypeAlias = dict[str, NDArray[Any]]
 Source: TypeAlias = Callable[[str], str | bytes]
 """Gives the path or the content of a graph's file."""
 _MIN_BATCH_TOKENS = 128
-before_run: ContextVar[Callable[[], None]] = ContextVar("before_run", default=lambda: None)
-"""Called before each run of an ONNX graph. The service sets it, to pause or drop long work."""
 
 
 class OutOfMemory(DeviceError):

@@ -11,11 +11,11 @@ from runtime.model.sessions.base import (
     Feeds,
     OnnxSessions,
     Source,
-    before_run,
     graph_file,
     import_onnxruntime,
     session_options,
 )
+from runtime.pausing import pause
 
 
 class CpuSessions(OnnxSessions):
@@ -27,7 +27,7 @@ class CpuSessions(OnnxSessions):
         return cls({name: cpu_session(source(graph_file("cpu", name))) for name in names}, source)
 
     def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
-        before_run.get()()
+        pause()
         session, keys = self.graphs[name], self._inputs[name]
         if "ids" not in keys:
             output: NDArray[np.float32] = session.run(["output"], {key: feeds[key] for key in keys})[0]

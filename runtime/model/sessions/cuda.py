@@ -17,11 +17,11 @@ from runtime.model.sessions.base import (
     OnnxSessions,
     OutOfMemory,
     Source,
-    before_run,
     graph_file,
     import_onnxruntime,
     session_options,
 )
+from runtime.pausing import pause
 
 _PROVIDER = "CUDAExecutionProvider"
 # Every attention kernel but cuDNN's: flash, efficient, TensorRT's fused, unfused and TensorRT's flash. From the H100
@@ -57,7 +57,7 @@ class CudaSessions(OnnxSessions):
         return self._bound_run(name, feeds, self._memory).get_outputs()[0]
 
     def _bound_run(self, name: str, feeds: Feeds, memory: str) -> Any:
-        before_run.get()()
+        pause()
         session = self.graphs[name]
         binding = session.io_binding()
         try:

@@ -3,7 +3,7 @@ from concurrent.futures import wait
 
 import pytest
 
-from runtime.model.sessions.base import before_run
+from runtime.pausing import on_pause
 from runtime.pipeline.engine import Engine
 from runtime.pipeline.jobs import EXTRACT, JobMaker
 from runtime.serving.batching import Batcher, Overloaded, TooMuchWork
@@ -22,7 +22,7 @@ class Watched(Engine):
     def __init__(self, engine):
         super().__init__(engine.assets, engine.sessions, engine.decoding)
         self.held, self.go = threading.Semaphore(0), threading.Event()
-        self.runs, self.finished, self.graph_runs = [], [], 0
+        self.runs, self.finished, self.pauses = [], [], 0
 
     def run(self, jobs, task):
         self.runs.append(names := [job.text.split()[0] for job in jobs])
@@ -32,13 +32,13 @@ class Watched(Engine):
             assert go.wait(SECONDS)
         if "poison" in names:
             raise RuntimeError
-        hook = before_run.get()
+        hook = on_pause.get()
 
         def counted():
             hook()
-            self.graph_runs += 1
+            self.pauses += 1
 
-        before_run.set(counted)
+        on_pause.set(counted)
         results = super().run(jobs, task)
         self.finished += names
         return results
@@ -126,7 +126,7 @@ def test_work_that_nobody_waits_for_is_dropped_whether_it_is_waiting_or_running(
         # No pause could take it, as it is too heavy, so it runs once the first has stopped.
         [last] = queue.submit(f"poison {LONG}")
         queue.finish(last)
-        assert (queue.engine.runs, queue.engine.graph_runs) == ([["hold"], ["poison"]], 0)
+        assert (queue.engine.runs, queue.engine.pauses) == ([["hold"], ["poison"]], 0)
         assert queue.batcher.queued_work == 0
 
 

@@ -1,9 +1,12 @@
+from contextvars import copy_context
+
 import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime._words import Edge
+from runtime.pausing import on_pause
 from runtime.text.document import read_document
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
 from runtime.text.windows import split_windows
@@ -114,3 +117,20 @@ def test_every_span_lies_whole_in_a_window(tokenizer, words, size, longest):
     for first, (start, _, edges, _) in enumerate(rows):
         for _, end, last_edges, _ in rows[first : first + longest]:
             assert (start, end) in reachable or not (edges & Edge.OPENS and last_edges & Edge.CLOSES)
+
+
+def test_a_long_text_pauses_often_and_has_the_tokens_of_its_sentences(tokenizer):
+    sentence, count, pauses = "Hollis Suede Loafer, Navy, 24.8 cm", 2_000, []
+    context = copy_context()
+    context.run(on_pause.set, lambda: pauses.append(1))
+    # The last space takes it through cleaning.
+    document = context.run(read_document, f"{sentence} " * count)
+    assert document.text == " ".join([sentence] * count)
+    assert list(document.fields[0].cleaned.starts) == list(range(len(document.text)))
+    assert (reading := len(pauses)) > len(document.text) // 3_000
+    long, short = context.run(tokenizer.tokenize, document), tokenizer.tokenize(read_document(sentence))
+    assert len(pauses) - reading > len(document.text) // 8_000
+    assert long.ids == short.ids * count
+    shifts = [number * (len(sentence) + 1) for number in range(count)]
+    expected = [[start + shift, end + shift] for shift in shifts for start, end in short.table[:, :2].tolist()]
+    assert long.table[:, :2].tolist() == expected
