@@ -62,9 +62,12 @@ speed: install peers
 	$(BIN)/python -m benchmarks.speed $(or $(DATA),$(error Name the folder of the public sets: make speed DATA=FOLDER)) $(OPTIONS)
 
 # onnxruntime and onnxruntime-gpu overwrite each other, so CUDA gets an environment of its own.
+# The demo that the tests train is the model that is timed.
 check-cuda:
 	@if nvidia-smi >/dev/null 2>&1; then \
-		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && .venv-gpu/bin/pytest tests/runtime/model/sessions/test_cuda.py \
+		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && mkdir -p runs \
+		&& .venv-gpu/bin/pytest --basetemp runs/check-cuda tests/runtime/model/sessions/test_cuda.py \
+		&& .venv-gpu/bin/python -m benchmarks.cuda_speed runs/check-cuda/demo0/model \
 		$(if $(DATA),&& $(MAKE) speed RUNTIME=gpu VENV=.venv-gpu OPTIONS="--device cuda"); \
 	else \
 		echo "Skipped: nvidia-smi finds no NVIDIA GPU, so CUDA can be neither tested nor timed."; \

@@ -3,7 +3,8 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from runtime import Span
@@ -20,6 +21,17 @@ def read_questions(path: Path) -> list[Question]:
 def command(name: str, *arguments: object, quiet: bool = False) -> None:
     line = [Path(sys.executable).with_name(name), *map(str, arguments)]
     subprocess.run(line, check=True, stdout=sys.stderr, stderr=subprocess.DEVNULL if quiet else None)
+
+
+@contextmanager
+def running_server(model: Path) -> Iterator[tuple[int, int]]:
+    """The process id and the port of an ave-serve on loopback."""
+    line = [Path(sys.executable).with_name("ave-serve"), model, "--port", "0"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.pid, int(process.stderr.readline().rpartition(":")[2])
+        finally:
+            process.terminate()
 
 
 def build_checkpoint(data: Path, folder: Path, options: Sequence[object] = ()) -> Path:

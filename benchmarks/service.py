@@ -3,8 +3,6 @@
 import argparse
 import asyncio
 import json
-import subprocess
-import sys
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -15,17 +13,18 @@ from statistics import median
 
 import psutil
 
-from benchmarks.peers.measuring import rate
-from benchmarks.public_sets import read_set
+from benchmarks.peers.measuring import seconds_of
+from benchmarks.public_sets import VALIDATE_HELP, read_test
+from benchmarks.running import running_server
 from runtime import Extractor
 from runtime.serving import limits
 from runtime.serving.replies import reply
 from runtime.tabulating import Rows, format_table
 
 CLIENTS = 32
-_OVERLOAD = 10
+_OVERLOAD, _PASSES = 10, 40
 _MOST_CONNECTIONS = 900
-_HEAD = b"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+_HEAD = b"POST /%s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 
 
 @dataclass
@@ -80,13 +79,18 @@ class Load:
                 calls.create_task(self.call()).add_done_callback(lambda _: room.release())
 
 
+def _request(content: object, route: str = "extract") -> bytes:
+    body = json.dumps(content).encode()
+    return _HEAD % (route.encode(), len(body)) + body
+
+
 def exchanges(extractor: Extractor, items: list[tuple[str, str]], size: int) -> list[tuple[bytes, bytes]]:
     made = []
     for first in range(0, len(items) - size + 1, size):
         texts, categories = zip(*items[first : first + size], strict=True)
-        body = json.dumps({"texts": texts, "categories": categories}).encode()
+        request = _request({"texts": texts, "categories": categories})
         results = [extractor.extract(text, category=name) for text, name in zip(texts, categories, strict=True)]
-        made.append((_HEAD % len(body) + body, bytes(reply({"results": results}).body)))
+        made.append((request, bytes(reply({"results": results}).body)))
     return made
 
 
@@ -96,15 +100,19 @@ def small_behind_large(port: int, pid: int, small: tuple[bytes, bytes], seconds:
     The CPU time is the server's, on all its threads, so other programs on the machine do not lengthen it.
     """
     names, clock = [f"Name {number}" for number in range(limits.ATTRIBUTES)], partial(_cpu_seconds, pid)
+    long, brand = "Navy loafer " * 75_000, {"attributes": ["Brand"]}
     kinds = {
-        "nothing": ({}, 0),
-        "2 of 100 KB, with 1,000 new names": ({"text": "Navy loafer " * 8_000, "attributes": names}, 2),
-        "2 of 900 KB": ({"text": "Navy loafer " * 75_000, "attributes": ["Brand"]}, 2),
-        "60 of 256 titles": ({"texts": ["Navy loafer with a leather sole, size 9"] * 256}, 60),
+        "nothing": (0, _request({})),
+        "2 of 100 KB, with 1,000 new names": (2, _request({"text": long[:96_000], "attributes": names})),
+        "2 of 900 KB": (2, _request({"text": long, **brand})),
+        "2 of 900 KB, to fill": (2, _request({"text": long, **brand}, "fill")),
+        "2 of 900 KB of HTML": (2, _request({"text": "<p>Navy <b>1 1/2</b></p>" * 37_000, **brand})),
+        "2 of 900 KB with no space": (2, _request({"text": "a." * 450_000, **brand})),
+        "60 of 256 titles": (60, _request({"texts": ["Navy loafer with a leather sole, size 9"] * 256})),
     }
 
-    async def measure(body: bytes, clients: int) -> list[float]:
-        load = Load(port, [(_HEAD % len(body) + body, b"")])
+    async def measure(clients: int, request: bytes) -> list[float]:
+        load = Load(port, [(request, b"")])
         large = asyncio.create_task(load.closed_loop(clients, 2 * seconds))
         probe, costs, deadline = Load(port, [small]), [], time.monotonic() + seconds
         while time.monotonic() < deadline:
@@ -115,11 +123,12 @@ def small_behind_large(port: int, pid: int, small: tuple[bytes, bytes], seconds:
         assert (probe.statuses.keys(), probe.wrong) == ({200}, 0)
         large.cancel()
         await asyncio.gather(large, return_exceptions=True)
+        assert load.statuses.keys() <= {200, 503}
         left = clock()
         await asyncio.sleep(2)
         return [1000 * median(probe.seconds), median(costs), max(costs), 1000 * (clock() - left)]
 
-    return [[name, *asyncio.run(measure(json.dumps(body).encode(), count))] for name, (body, count) in kinds.items()]
+    return [[name, *asyncio.run(measure(*kind))] for name, kind in kinds.items()]
 
 
 def _cpu_seconds(pid: int) -> float:
@@ -131,42 +140,39 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="trained on oa-mine")
     parser.add_argument("data", type=Path, help="the folder of the public sets")
     parser.add_argument("--seconds", type=float, default=120, help="of the main load; the others take an eighth")
+    parser.add_argument("--validate", action="store_true", help=VALIDATE_HELP)
     given = parser.parse_args()
 
-    items = [(product.text, product.category) for product in read_set(given.data, "oa-mine", "test")][:480]
+    products = read_test(given.data, "oa-mine", given.validate)
+    items = [(product.text, product.category) for product in products[: len(products) // 32 * 32]]
     extractor, short = Extractor.load(given.model), given.seconds / 8
     large, small = exchanges(extractor, items, 32), exchanges(extractor, items, 1)
 
     def library() -> float:
-        return rate(
-            lambda some: list(extractor.extract_many([t for t, _ in some], categories=[c for _, c in some])), items * 4
-        )[0]
+        texts, categories = zip(*items * _PASSES, strict=True)
+        return len(texts) / seconds_of(list, extractor.extract_many(texts, categories=categories))
 
-    line = [Path(sys.executable).with_name("ave-serve"), given.model, "--port", "0"]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            port, rows = int(process.stderr.readline().rpartition(":")[2]), []
+    with running_server(given.model) as (pid, port):
+        rows = []
 
-            def measure(name: str, sent: list[tuple[bytes, bytes]], loop: str, *arguments: float) -> float:
-                load, started = Load(port, sent), time.perf_counter()
-                asyncio.run(getattr(load, loop)(*arguments))
-                served = load.statuses[200] * len(items) / len(sent) / (time.perf_counter() - started)
-                others = load.statuses.total() - load.statuses[200] - load.statuses[503]
-                megabytes = psutil.Process(process.pid).memory_info().rss / 1e6
-                counts = [load.statuses[200], load.statuses[503], others, load.wrong]
-                rows.append([name, *counts, served, 1000 * median(load.seconds), megabytes])
-                return served
+        def measure(name: str, sent: list[tuple[bytes, bytes]], loop: str, *arguments: float) -> float:
+            load, started = Load(port, sent), time.perf_counter()
+            asyncio.run(getattr(load, loop)(*arguments))
+            served = load.statuses[200] * len(items) / len(sent) / (time.perf_counter() - started)
+            others = load.statuses.total() - load.statuses[200] - load.statuses[503]
+            megabytes = psutil.Process(pid).memory_info().rss / 1e6
+            counts = [load.statuses[200], load.statuses[503], others, load.wrong]
+            rows.append([name, *counts, served, 1000 * median(load.seconds), megabytes])
+            return served
 
-            before = library()
-            served = measure(f"{CLIENTS} clients, 32 texts each", large, "closed_loop", CLIENTS, given.seconds)
-            own = (before + library()) / 2
-            measure(f"{CLIENTS} clients, 1 text each", small, "closed_loop", CLIENTS, short)
-            measure("1 client, 1 text", small, "closed_loop", 1, short / 3)
-            for again in ("", ", again"):
-                measure(f"{_OVERLOAD} times the first load{again}", large, "open_loop", _OVERLOAD * served / 32, short)
-            waits = small_behind_large(port, process.pid, small[0], short)
-        finally:
-            process.terminate()
+        before = library()
+        served = measure(f"{CLIENTS} clients, 32 texts each", large, "closed_loop", CLIENTS, given.seconds)
+        own = (before + library()) / 2
+        measure(f"{CLIENTS} clients, 1 text each", small, "closed_loop", CLIENTS, short)
+        measure("1 client, 1 text", small, "closed_loop", 1, short / 3)
+        for again in ("", ", again"):
+            measure(f"{_OVERLOAD} times the first load{again}", large, "open_loop", _OVERLOAD * served / 32, short)
+        waits = small_behind_large(port, pid, small[0], short)
     print(format_table(["", "200", "503", "other", "unlike the library", "texts/s", "median ms", "server MB"], rows))
     print(f"extract_many: {own:,.0f} texts/s. Requests of 32 texts reach {100 * served / own:.0f}% of that.\n")
     header = ["one title, beside requests", "median ms", "median CPU ms", "worst CPU ms", "CPU ms after those left"]

@@ -3,12 +3,18 @@
 import argparse
 from pathlib import Path
 from random import Random
+from typing import Any
 
-from benchmarks.peers.launching import optimum_model, run_ours, run_peer
+from benchmarks.peers.launching import PEERS, Worker
+from benchmarks.peers.peer_models import optimum_model
+from benchmarks.peers.turns import take_turns
 from benchmarks.running import imported_model, read_questions, run_folder, score_answers
+from runtime.pipeline.streaming import available_cores
 from runtime.tabulating import format_table
 
 SAMPLE = 1000
+OURS, OPTIMUM, TRANSFORMERS = "answer_many", "Optimum int8", "transformers"
+_ROUNDS = 3
 
 
 def main() -> None:
@@ -25,15 +31,22 @@ def main() -> None:
         optimum_model(given.name, run_folder(given.runs, given.name)),
     )
     abstains = not all(question.answers for question in questions)
-    systems = {"answer_many": run_ours("answer", model, pairs)}
-    for name, kind, source in (("transformers", "transformers", given.name), ("Optimum int8", "optimum", optimum)):
-        figures = run_peer("answer", kind, source, [[pair] for pair in pairs], abstains=abstains)
-        systems[name] = figures | {"answers": [answer for (answer,) in figures["answers"]]}
+
+    def start(name: str) -> tuple[Worker, list[Any]]:
+        if name == OURS:
+            return Worker("ours:Answering", model), pairs
+        kind, source = ("optimum", optimum) if name == OPTIMUM else ("cpu", given.name)
+        worker = Worker("pipelines:QuestionPipeline", source, available_cores(), kind, abstains, python=PEERS)
+        return worker, [(context, [question]) for question, context in pairs]
+
+    systems = take_turns([OURS, OPTIMUM], start, _ROUNDS) | take_turns([TRANSFORMERS], start, 1)
+    for name in (OPTIMUM, TRANSFORMERS):
+        systems[name]["answers"] = [answer for found in systems[name]["answers"] for answer in found.values()]
     rows = [
-        [name, *score_answers(questions, it["answers"]), it["per_second"], it["median"], it["megabytes"]]
+        [name, *score_answers(questions, it["answers"]), it["per_second"], it["median"], it["megabytes"], it["setting"]]
         for name, it in systems.items()
     ]
-    print(format_table([given.name, "EM", "F1", "questions/s", "one call, ms", "peak MB"], rows))
+    print(format_table([given.name, "EM", "F1", "questions/s", "one call, ms", "peak MB", "best with"], rows))
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.public_sets import read_set, read_training
-from benchmarks.speed import Bench
+from benchmarks.peers.bench import FAST, PAIR, Bench
+from benchmarks.public_sets import VALIDATE_HELP, read_test, read_training
 from runtime import Extractor
 from runtime.model.configuration import Decoding
 from runtime.pipeline.engine import Engine
@@ -59,13 +59,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the public sets")
     parser.add_argument("--runs", type=Path, default=Path("runs"))
+    parser.add_argument("--validate", action="store_true", help=VALIDATE_HELP)
     given = parser.parse_args()
     quieten_transformers()
     torch.set_num_threads(1)
 
-    bench = Bench(given.data, given.runs)
-    titles, descriptions = ([it.text for it in read_set(given.data, name, "test")] for name in ("oa-mine", "wdc-pave"))
-    once, pair = (Engine.load(bench.ours(name), "cpu", threads=1) for name in ("fast", "pair"))
+    bench = Bench(given.data, given.runs, validate=given.validate)
+    titles, descriptions = (
+        [it.text for it in read_test(given.data, name, given.validate)] for name in ("oa-mine", "wdc-pave")
+    )
+    once, pair = (Engine.load(bench.model(name), "cpu", threads=1) for name in (FAST, PAIR))
     # A text of middling length stands for all where one alone takes seconds.
     rows = []
     for kind, texts in (("title", titles), ("description", descriptions)):

@@ -1,0 +1,49 @@
+"""spaCy's entity recogniser, with the network and the schedule that `spacy init config` gives."""
+
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import spacy
+
+from benchmarks.peers.measuring import Peer, Predict
+
+_MAX_EPOCHS = 40
+
+
+def train(examples: list[Any], out: str) -> None:
+    """Each example is (text, [(start, end, attribute)]). A tenth of them choose the best epoch, as in ave-train."""
+    from spacy.cli.init_config import init_config
+    from spacy.cli.train import train
+    from spacy.tokens import DocBin
+    from spacy.util import filter_spans
+
+    documents = []
+    for document, spans in spacy.blank("en").pipe(Random(0).sample(examples, len(examples)), as_tuples=True):
+        document.ents = filter_spans(document.char_span(*span, alignment_mode="expand") for span in spans)
+        documents.append(document)
+    folder, tenth = Path(out).parent, len(documents) // 10
+    settings: dict[str, Any] = {"training.max_epochs": _MAX_EPOCHS}
+    for name, part in (("dev", documents[:tenth]), ("train", documents[tenth:])):
+        DocBin(docs=part).to_disk(path := folder / f"{name}.spacy")
+        settings[f"paths.{name}"] = str(path)
+    init_config(lang="en", pipeline=["ner"], optimize="efficiency").to_disk(folder / "config.cfg")
+    train(folder / "config.cfg", folder, overrides=settings)
+    (folder / "model-best").rename(out)
+
+
+class SpacyNer(Peer):
+    """Each item is a text."""
+
+    batch_sizes = (16, 64, 256)
+    has_threads = False
+
+    def load(self, threads: int) -> Predict:
+        recogniser = spacy.load(self.model)
+
+        def predict(texts: Any, batch_size: int) -> list[dict[str, str]]:
+            # Entities have no scores, so the first of each attribute is its answer.
+            documents = recogniser.pipe(texts, batch_size=batch_size)
+            return [{entity.label_: entity.text for entity in reversed(document.ents)} for document in documents]
+
+        return predict
