@@ -36,14 +36,14 @@ class Schema:
 
     def canonical_category(self, category: str) -> str | None:
         """The known spelling of a category's name, or None."""
+        if type(category) is str and category in self.categories:
+            return category
         return self._category_names.get(fold_name(checked_name(category)))
 
     def attributes_of(self, category: str | None) -> tuple[str, ...]:
         """A category's attributes, or all of them for None."""
         if category is None:
             return self.attributes
-        if type(category) is str and category in self.categories:
-            return self.categories[category]
         if known := self.canonical_category(category):
             return self.categories[known]
         nearest = difflib.get_close_matches(fold_name(category)[:200], self._category_names, n=3, cutoff=0)

@@ -63,17 +63,25 @@ class Filling:
             if request.decided:
                 self._count_decisions(request, result)
             self.counts.rows += 1
-            unlikely = {name for name in self._requests.also_asked(request) if not result.values.get(name)}
-            unlikely -= {it.name for it in result.held_back}
-            self.counts.asked.update(name for name in request.job.names if name not in unlikely)
-            written = [(name, value.source) for name, value in result.cells().items() if value]
-            self.counts.written.update(name for name, _ in written)
-            self.counts.inferred.update(name for name, source in written if source == "inferred")
-            self.counts.held_back.update(name for name, *_ in result.held_back)
+            self._count_cells(request, result)
             if request.problem:
                 self.counts.bad_rows += 1
                 self._notify(f"Row {request.row.number} is kept as it was: {request.problem.rstrip('.')}.")
             yield request, result
+
+    def _count_cells(self, request: Request, result: Result) -> None:
+        counts, cells = self.counts, result.cells()
+        held_back = [it.name for it in result.held_back]
+        unlikely = [name for name in self._requests.also_asked(request) if not (cells.get(name) or name in held_back)]
+        for name in request.job.names:
+            if name not in unlikely:
+                counts.asked[name] += 1
+        for name in held_back:
+            counts.held_back[name] += 1
+        for name, value in cells.items():
+            if value:
+                counts.written[name] += 1
+                counts.inferred[name] += value.source == "inferred"
 
     def _count_decisions(self, request: Request, result: Result) -> None:
         written = (request.decided.get(fold_name(request.job.names[name])) for name, it in result.values.items() if it)

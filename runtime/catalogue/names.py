@@ -30,6 +30,7 @@ _MAX_NOTED = 20
 _MAX_CODE = 60
 
 
+@lru_cache(4096)
 def plain(name: str) -> str:
     """A column's name without case or punctuation: "Body (HTML)" and "body_html" are one."""
     return " ".join(re.findall(r"[^\W_]+", name.casefold())) or name

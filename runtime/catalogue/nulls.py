@@ -25,7 +25,8 @@ class Nulls:
     def is_null(self, cell: Any, column: str) -> bool:
         if not isinstance(cell, str) or not self._table.has_null_markers:
             return False
-        return is_null_marker(cell) or (cell.strip() in _AMBIGUOUS and column not in self._plain_columns)
+        word = cell.strip()
+        return word in _MARKERS or (word in _AMBIGUOUS and column not in self._plain_columns)
 
     @cached_property
     def _plain_columns(self) -> set[str]:

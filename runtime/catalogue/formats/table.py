@@ -130,4 +130,4 @@ def as_text(cell: Any) -> str:
 
 
 def is_blank(cell: Any) -> bool:
-    return cell == [] or not as_text(cell).strip()
+    return not cell.strip() if isinstance(cell, str) else cell == [] or not as_text(cell).strip()

@@ -214,6 +214,8 @@ def label_of(parts: Sequence[str]) -> Label:
 
 
 def _joined(cell: Any, column: str, separator: str) -> str:
+    if isinstance(cell, str):
+        return cell
     parts = cell if isinstance(cell, list) else [cell]
     if any(isinstance(part, list | dict | bytes) for part in parts):
         raise DataError(f"{column!r} must be a string or a list of strings, not {cell!r:.60}")

@@ -32,14 +32,19 @@ class Wide(Layout):
 
     def product(self, row: Row) -> Product:
         text, labels = self.text(row), {}
-        for column in row.cells:
-            is_attribute = column not in self._reserved and column.strip()
+        for column, cell in row.cells.items():
+            # Most cells of a wide table are empty, so that test comes first.
+            is_attribute = cell != "" and column not in self._reserved and column.strip()
             if is_attribute and (label := read_label(self.cell(row, column), text)).is_known:
                 labels[self.names.attribute(column.removesuffix(EXTRACTED))] = label
         return Product(text, self.category(row), labels, self.product_id(row))
 
     def blanks(self, row: Row, attributes: Sequence[str]) -> list[str]:
-        return [name for name in attributes if all(is_blank(self.cell(row, column)) for column in self._homes(name))]
+        return [
+            name
+            for name in attributes
+            if not [it for it in self._homes(name) if row.cells.get(it, "") != "" and not is_blank(self.cell(row, it))]
+        ]
 
     def column_for(self, attribute: str) -> str:
         return self._homes(attribute)[-1]
