@@ -57,8 +57,10 @@ class ContextModel:
         scores, count = self._matrix.combine(self._vocabulary.stack(vectors)), len(self._categories)
         categories = dict(zip(rows, self._infer_categories(scores[rows, :count]), strict=True)) if rows else {}
         familiarity = self._familiarity(scores[:, count:]) if has_familiarity else [{} for _ in jobs]
+        inferred = (categories.get(row, (None, {})) for row in range(len(jobs)))
         return [
-            Inferred(vector, *categories.get(row, (None, {})), familiarity[row]) for row, vector in enumerate(vectors)
+            Inferred(vector, category, chances, own)
+            for vector, (category, chances), own in zip(vectors, inferred, familiarity, strict=True)
         ]
 
     def _infer_categories(self, scores: NDArray[np.float32]) -> list[tuple[str, dict[str, float]]]:
