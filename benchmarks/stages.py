@@ -46,8 +46,8 @@ def ablate(
             DevRow(it.text, tuple(DevCell(name, label) for name, label in it.labels.items() if name in lists))
             for it in others[1::2][:_OTHER_PRODUCTS]
         ]
-        run = DevRun(assets.with_values(lists), sessions, asked)
-        yield "list prior", run.answers(structs.replace(tuned, list_prior=0.0)), run.answers(tuned)
+        engines = (Engine(each, sessions, tuned, 1) for each in (assets, assets.with_values(lists)))
+        yield "lists of new attributes", *(extract(engine, asked) for engine in engines)
 
     if imported:
         yield "longest listed", extract(imported, rows), extract(imported.with_values(training_values(assets)), rows)
@@ -85,7 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoints", type=Path, nargs="+")
     parser.add_argument("--imported", type=Path, help="a model of questions, for the longest-listed stage")
-    parser.add_argument("--data", type=Path, help="the folder of the public sets, for the list prior on ae-110k")
+    parser.add_argument("--data", type=Path, help="the folder of the public sets, for new attributes from ae-110k")
     given = parser.parse_args()
     quieten_transformers()
 

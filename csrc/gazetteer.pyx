@@ -18,7 +18,6 @@ cdef enum:
 FEATURES = GROUPS * SIGNALS
 # In the order of the logits: a known value begins at the token, ends at it, and covers it.
 SHARE_COLUMNS = [group * SIGNALS + SHARE for group in (VALUE_BEGINS, VALUE_ENDS, VALUE_COVERS)]
-LISTED_COLUMNS = [group * SIGNALS + LISTED for group in (VALUE_BEGINS, VALUE_ENDS, VALUE_COVERS)]
 
 # A listed value has no counts. As a competitor, it is taken to have this share.
 cdef float LISTED_SHARE = 0.5

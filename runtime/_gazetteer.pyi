@@ -5,7 +5,6 @@ from runtime.values.knowledge import Matches
 
 FEATURES: int
 SHARE_COLUMNS: list[int]
-LISTED_COLUMNS: list[int]
 
 def gazetteer_features(
     windows: list[tuple[Matches, NDArray[np.int32], list[str]]], width: int

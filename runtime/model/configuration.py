@@ -58,8 +58,7 @@ class Decoding(msgspec.Struct, frozen=True, kw_only=True):
     abstains: bool = True
     """False for a model that never learned to say "no answer"."""
     share_prior: float = 0.0
-    list_prior: float = 4.0
-    """The weights of the two stages in `pipeline.priors`."""
+    """The weight of the stage in `pipeline.priors`."""
     calibration: tuple[float, float, float, float] = (0.0, 1.0, 0.0, 0.0)
     """The weights of a `Candidate`'s features, which give its confidence."""
 

@@ -1,8 +1,8 @@
 """The pipeline: text, windows, logits, priors, candidate spans, confidence, constraints."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import filterfalse
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self
@@ -20,7 +20,7 @@ from runtime.pipeline.constraints import constrain_spans
 from runtime.pipeline.fill_task import FillTask
 from runtime.pipeline.jobs import Job, Result, Task
 from runtime.pipeline.listed_values import longest_listed
-from runtime.pipeline.priors import add_priors
+from runtime.pipeline.priors import add_share_prior
 from runtime.pipeline.span_search import find_candidates
 from runtime.pipeline.spans import choose_spans
 from runtime.pipeline.streaming import available_cores, map_chunks
@@ -31,6 +31,8 @@ from runtime.text.document import text_size
 _CUDA_THREADS = 3
 # Many of a question's next best spans only repeat an answer.
 _SPARE_ANSWERS = 32
+# A confidence is calibrated on trained attributes. For others, answers are right about this share as often as it says.
+_UNTRAINED_SHARE = 0.25
 
 
 class Engine:
@@ -41,7 +43,9 @@ class Engine:
         self.reader = READERS[assets.config.reader](assets, sessions)
         self.fill_task = FillTask(assets)
         self._threads = threads
-        self._untrained = set(assets.schema.attributes) - set(assets.config.attributes)
+        self._trained = frozenset(assets.config.attributes)
+        untrained = (name for name in assets.schema.attributes if name not in self._trained)
+        self._listed = frozenset(filter(assets.knowledge.knows, untrained))
 
     @classmethod
     def load(cls, path: str | PathLike[str], device: str = "auto", threads: int | None = None) -> Self:
@@ -81,16 +85,16 @@ class Engine:
     def read(self, jobs: Sequence[Job], task: Task) -> Batch:
         """The network runs as the batch's outputs are taken."""
         prepare = self.reader.prepare_questions if task.name == "answer" else self.reader.prepare_attributes
-        inputs, listed = [], self._listed(task)
+        inputs, skipped = [], self.reader.is_general and task.name != "answer" and self._listed
         for job in jobs:
-            names = filterfalse(listed, job.names.values()) if listed else job.names.values()
+            names = [name for name in job.names.values() if name not in skipped] if skipped else job.names.values()
             inputs.append(prepare(job.text if job.names else "", names))
         contexts = self.fill_task.contexts(jobs, inputs, task)
         return Batch(jobs, task, inputs, self.reader.read(inputs), contexts)
 
     def candidates(self, batch: Batch, decoding: Decoding) -> dict[tuple[int, str], list[Candidate]]:
         name, top_k, _ = batch.task
-        outputs = (add_priors(output, decoding, self._untrained) for output in batch.outputs)
+        outputs = (add_share_prior(output, decoding) for output in batch.outputs)
         return find_candidates(
             outputs, decoding, self.assets, top_k + _SPARE_ANSWERS * (name == "answer" and top_k > 1)
         )
@@ -107,16 +111,19 @@ class Engine:
     def spans(
         self, batch: Batch, index: int, candidates: dict[tuple[int, str], list[Candidate]]
     ) -> dict[str, list[Span]]:
-        spans, task, assets, listed = {}, batch.task, self.assets, self._listed(batch.task)
+        spans, task, assets = {}, batch.task, self.assets
         for name, attribute in batch.jobs[index].names.items():
-            if found := candidates.get((index, attribute)):
-                spans[name] = choose_spans(found, attribute, task, assets)
-            elif listed and listed(attribute):
-                spans[name] = longest_listed(batch.inputs[index].document, attribute, assets.knowledge, task.top_k)
-            else:
-                spans[name] = []
+            found = candidates.get((index, attribute))
+            own = choose_spans(found, attribute, task, assets) if found else []
+            spans[name] = own if attribute in self._trained else self._untrained(batch, index, attribute, own)
         return spans
 
-    def _listed(self, task: Task) -> Callable[[str], bool] | None:
-        """If some attributes are answered from their lists, and not by the network, the test for them."""
-        return None if self.reader.reads_lists or task.name == "answer" else self.assets.knowledge.knows
+    def _untrained(self, batch: Batch, index: int, attribute: str, guesses: list[Span]) -> list[Span]:
+        """A listed value in the text comes before the network's guesses."""
+        if attribute in self._listed and batch.task.name != "answer":
+            document = batch.inputs[index].document
+            if listed := longest_listed(document, attribute, self.assets.knowledge, batch.task.top_k):
+                return listed
+        if self.reader.is_general:
+            return guesses
+        return [replace(span, confidence=round(_UNTRAINED_SHARE * span.confidence, 4)) for span in guesses]

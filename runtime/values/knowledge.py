@@ -76,6 +76,10 @@ class Knowledge:
         """Whether the attribute has any values."""
         return attribute in self._stats
 
+    def count(self, attribute: str) -> int:
+        """How many values and aliases the attribute has."""
+        return len(self._stats.get(attribute, ()))
+
     def examples(self, attribute: str) -> int:
         """How many of the training labels of the attribute were in their texts."""
         return sum(stats.labelled for stats in self._stats.get(attribute, ()))

@@ -40,8 +40,8 @@ class ReaderOutput(NamedTuple):
 
 class Reader(ABC):
     graph_names: ClassVar[tuple[str, ...]]
-    reads_lists: ClassVar[bool] = True
-    """Whether the network can be shown an attribute's values. If not, `pipeline.listed_values` answers from them."""
+    is_general: ClassVar[bool] = False
+    """Whether it was trained to answer any question. Such a network cannot be shown an attribute's values."""
 
     def __init__(self, assets: Assets, sessions: Sessions) -> None:
         self._assets = assets

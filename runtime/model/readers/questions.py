@@ -16,7 +16,7 @@ _USUAL_QUESTION_TOKENS = 12
 
 
 class QuestionReader(PairReader):
-    reads_lists = False
+    is_general = True
 
     def __init__(self, assets: Assets, sessions: Sessions) -> None:
         super().__init__(assets, sessions)
