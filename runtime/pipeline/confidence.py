@@ -19,6 +19,10 @@ def alternative_confidences(best: float, scores: list[float]) -> list[float]:
     return [round(confidence, 4) for confidence in confidences]
 
 
+def sigmoid(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
 def sigmoids(logits: NDArray[Any]) -> NDArray[Any]:
     chances: NDArray[Any] = 0.5 + 0.5 * np.tanh(logits / 2)
     return chances

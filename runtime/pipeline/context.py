@@ -55,13 +55,12 @@ class ContextModel:
         if not rows and not has_familiarity:
             return list(map(Inferred, vectors))
         scores, count = self._matrix.combine(self._vocabulary.stack(vectors)), len(self._categories)
-        categories = dict(zip(rows, self._infer_categories(scores[rows, :count]), strict=True)) if rows else {}
         familiarity = self._familiarity(scores[:, count:]) if has_familiarity else [{} for _ in jobs]
-        inferred = (categories.get(row, (None, {})) for row in range(len(jobs)))
-        return [
-            Inferred(vector, category, chances, own)
-            for vector, (category, chances), own in zip(vectors, inferred, familiarity, strict=True)
-        ]
+        contexts = [Inferred(vector, familiarity=own) for vector, own in zip(vectors, familiarity, strict=True)]
+        inferred = self._infer_categories(scores[rows, :count]) if rows else []
+        for row, (category, chances) in zip(rows, inferred, strict=True):
+            contexts[row] = Inferred(vectors[row], category, chances, familiarity[row])
+        return contexts
 
     def _infer_categories(self, scores: NDArray[np.float32]) -> list[tuple[str, dict[str, float]]]:
         """The likeliest category and, for each attribute that may not apply, the chance that it does."""
