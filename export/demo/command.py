@@ -33,7 +33,7 @@ def _demo(arguments: argparse.Namespace) -> None:
     dataset = build_dataset(products)
     print(f"The sample catalogue is synthetic: its brands and products are invented.\n{summarise(dataset)}")
     # The sample writes its numbers in few ways, so more of them are rewritten than a real catalogue needs.
-    train_with_progress(dataset, make_recipe(encoder=arguments.encoder, epochs=12, renumber_rate=0.25), checkpoint)
+    train_with_progress(dataset, make_recipe(encoder=arguments.encoder, epochs=24, renumber_rate=0.25), checkpoint)
     export_with_report(checkpoint, model, {})
 
     print("\nTitles that it has not seen:")
