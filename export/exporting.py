@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from export.calibration import calibrate
 from export.graphs import export_graphs
+from export.quantization.sample import observe
 from export.quantization.search import choose_precision, graph_variants
 from export.recording import RecordingSessions
 from export.rules import Rules
@@ -47,7 +48,10 @@ def export(
         may_swap = assets.config.reader == "questions" and rules.no_answer is None
         return run, _better_rule(run, decoding) if may_swap else decoding
 
-    variants = graph_variants(export_graphs(network), recording.runs, report)
+    graphs = export_graphs(network)
+    texts = [(row.text, list(row.labels)) for row in checkpoint.catalogue.rows if not row.is_dev]
+    texts += [(row.text, [cell.attribute for cell in row.cells]) for row in rows]
+    variants = graph_variants(graphs, observe(graphs, assets, texts), recording.runs, report)
     chosen = choose_precision(variants, lambda sessions: compare(reference, *tuned(sessions)), report)
     decoding, answers = calibrate(*tuned(chosen.sessions))
     if checkpoint.catalogue.rows:

@@ -23,7 +23,7 @@ from train.models.base import TorchSessions
 
 _ATTENTION = "ave_onnx"
 _OPSET = 18
-_CONTRIB = "com.microsoft"
+CONTRIB = "com.microsoft"
 _MAX_WEIGHTS = 500_000_000
 # The feeds whose dynamic dimensions are not (texts, tokens).
 _AXES = {
@@ -94,8 +94,8 @@ def fuse(model: onnx.ModelProto, residuals: bool = False) -> onnx.ModelProto:
     fused.optimize(options)
     fused.topological_sort()
     result: onnx.ModelProto = fused.model
-    if all(opset.domain != _CONTRIB for opset in result.opset_import):
-        result.opset_import.append(onnx.helper.make_opsetid(_CONTRIB, 1))
+    if all(opset.domain != CONTRIB for opset in result.opset_import):
+        result.opset_import.append(onnx.helper.make_opsetid(CONTRIB, 1))
     return result
 
 
@@ -139,7 +139,7 @@ def _fused_attention(
     texts, heads, tokens, size = query.shape
     flat = [part.transpose(1, 2).flatten(2) for part in (query, key, value)]
     output = torch.onnx.ops.symbolic(
-        f"{_CONTRIB}::MultiHeadAttention",
+        f"{CONTRIB}::MultiHeadAttention",
         [*flat, None, *(part for part in mask if part is not None)],
         {"num_heads": heads, "scale": scaling},
         dtype=query.dtype,

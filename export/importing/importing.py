@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from export.graphs import export_graphs, fuse
 from export.importing.optimum import find_graph, is_quantised_for_cpu, is_reduced, load_graph
 from export.importing.probes import learned_to_abstain, logit_error, probe_rows
+from export.quantization.sample import observe
 from export.quantization.search import GraphFiles, choose_precision, graph_variants
 from export.recording import RecordingSessions
 from export.rules import Rules
@@ -43,7 +44,12 @@ def import_model(
         error = logit_error(reference, DevRun(assets, sessions, rows))
         return error <= MAX_LOGIT_ERROR, f"logits {error:.2f} from the original's"
 
-    variants = [_as_it_is(graph)] if is_reduced(graph) else graph_variants({"pair": graph}, recording.runs, report)
+    variants: Iterable[GraphFiles]
+    if is_reduced(graph):
+        variants = [_as_it_is(graph)]
+    else:
+        graphs, texts = {"pair": graph}, [(row.text, [row.cells[0].attribute]) for row in rows]
+        variants = graph_variants(graphs, observe(graphs, assets, texts), recording.runs, report)
     if is_quantised_for_cpu(graph):
         report("It was quantised for the CPU, and will run there only. For a GPU, import it from before quantisation.")
     write_folder(out, "model folder", final_assets, decoding, choose_precision(variants, compare, report).files)

@@ -1,49 +1,58 @@
-"""int8 for the CPU, in steps from all of the encoder to none of it."""
+"""The CPU graphs, in steps from all of the encoder in int8 to none of it."""
 
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
 
 import onnx
-from onnxruntime.quantization import quantize_dynamic
+
+from export.graphs import CONTRIB
+from export.quantization.activations import Channels
+from export.quantization.attention import unfuse_attention
+from export.quantization.editing import Editor, Linear
+from export.quantization.int8 import quantise_linears, quantise_vocabulary
+from runtime.model.sessions.cpu import TAKES_BATCHES
+
+# Which layers are in int8, by their numbers of inputs and outputs.
+# The input of a feed-forward block's second product has outliers, so it is the first to be left in fp32.
+_STEPS: dict[str, Callable[[int, int], bool]] = {
+    "int8": lambda inputs, outputs: True,
+    "int8, with the feed-forward outputs in fp32": lambda inputs, outputs: inputs <= outputs,
+    "int8, with the feed-forward blocks in fp32": lambda inputs, outputs: inputs == outputs,
+    "fp32, with the vocabulary in int8": lambda inputs, outputs: False,
+}
+# The scales leave room for texts that are unlike the sample. Normalisation bounds an encoder's activations, and their
+# peaks are on the special tokens that every text has. A head has no such bound, and minds rounding less.
+_ENCODER_HEADROOM, _HEAD_HEADROOM = 1.15, 1.5
 
 
-def int8_variants(model: onnx.ModelProto) -> Iterator[tuple[str, bytes]]:
+def int8_variants(encoder: onnx.ModelProto, channels: Mapping[str, Channels]) -> Iterator[tuple[str, bytes]]:
     """The encoder's graph and its description, with more of it left in fp32 at each step."""
-    shapes = {tensor.name: tuple(tensor.dims) for tensor in model.graph.initializer if len(tensor.dims) == 2}
-    products = {n.name: shapes[n.input[1]] for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in shapes}
-    tables = {n.name: shapes[n.input[0]] for n in model.graph.node if n.op_type == "Gather" and n.input[0] in shapes}
-    vocabulary = sorted(tables, key=lambda name: tables[name][0])[-1:]
-    # The layer of the three logits stays in fp32: it is cheap, and the most sensitive to rounding.
-    layers = [name for name, (_, outputs) in products.items() if outputs > 3]
-    # The input of a feed-forward block's second product has outliers, so it is the first to be left in fp32.
-    smooth = [name for name in layers if products[name][0] <= products[name][1]]
-    square = [name for name in smooth if products[name][0] == products[name][1]]
-    steps = {
-        "int8": layers,
-        "int8, with the feed-forward outputs in fp32": smooth,
-        "int8, with the feed-forward blocks in fp32": square,
-        "fp32, with the vocabulary in int8": [],
-    }
-    for description, nodes in steps.items():
-        # Given an empty list, ONNX Runtime would quantise every node.
-        if vocabulary + nodes:
-            yield description, _quantise(model, vocabulary + nodes)
-    yield "fp32", model.SerializeToString()
+    for description, wanted in _STEPS.items():
+        editor = _for_batches(encoder)
+        quantise_vocabulary(editor)
+        layers = [layer for layer in _wide_layers(editor) if wanted(*layer.weight.shape)]
+        quantise_linears(editor, layers, channels, _ENCODER_HEADROOM)
+        yield description, editor.finish()
+    yield "fp32", _for_batches(encoder).finish()
 
 
-def _quantise(model: onnx.ModelProto, nodes: list[str]) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
-        onnx.save(model, source)
-        quantize_dynamic(
-            source,
-            target,
-            op_types_to_quantize=["MatMul", "Gather"],
-            nodes_to_quantize=nodes,
-            per_channel=True,
-            # Full 8-bit weights saturate on processors without VNNI, and give wrong numbers there.
-            reduce_range=True,
-            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-        )
-        return target.read_bytes()
+def int8_head(head: onnx.ModelProto, channels: Mapping[str, Channels]) -> bytes:
+    """Only the encoder's vectors are smoothed. In the narrow layers, that would take back much of the time saved."""
+    editor = Editor(head)
+    quantise_linears(editor, _wide_layers(editor), channels, _HEAD_HEADROOM, lambda value: value.is_graph_input())
+    return editor.finish()
+
+
+def _for_batches(encoder: onnx.ModelProto) -> Editor:
+    editor = Editor(encoder)
+    editor.model.metadata_props[TAKES_BATCHES] = "yes"
+    # An int8 product adds its bias at no cost. ONNX Runtime fuses the others again as it loads the graph.
+    for node in editor.nodes("BiasGelu"):
+        editor.replace(node.outputs[0], editor.add("Gelu", editor.add("Add", *node.inputs), domain=CONTRIB))
+    editor.prune()
+    unfuse_attention(editor)
+    return editor
+
+
+def _wide_layers(editor: Editor) -> list[Linear]:
+    """The layer of the three logits stays in fp32: it is cheap, and the most sensitive to rounding."""
+    return [layer for layer in editor.linears() if layer.weight.shape[1] > 3]

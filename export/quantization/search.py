@@ -1,17 +1,15 @@
 """The search for the most quantised CPU encoder that answers like the original."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import onnx
 
 from export.float16 import cuda_graphs
-from export.quantization.precisions import int8_variants
-from export.quantization.smooth_quant import smooth
+from export.quantization.activations import Channels
+from export.quantization.precisions import int8_head, int8_variants
 from runtime.errors import ModelError
 from runtime.model.sessions import Feeds, Sessions, graph_file, open_sessions
-
-_SMOOTHING_BATCHES = 2
 
 
 @dataclass(frozen=True)
@@ -35,14 +33,18 @@ def choose_precision(
 
 
 def graph_variants(
-    graphs: dict[str, onnx.ModelProto], runs: Sequence[tuple[str, Feeds]], report: Callable[[str], None]
+    graphs: dict[str, onnx.ModelProto],
+    channels: Mapping[str, Mapping[str, Channels]],
+    runs: Sequence[tuple[str, Feeds]],
+    report: Callable[[str], None],
 ) -> Iterator[GraphFiles]:
-    """The first of `graphs` is the encoder. `runs` are real inputs, which show where its outliers are."""
-    # Only the encoder is quantised: one int8 scale in a head would let attributes change each other's answers.
-    encoder, *heads = graphs
+    """The first of `graphs` is the encoder. `channels` has each graph's activations, and `runs` real inputs."""
+    encoder, *others = graphs
     shared = cuda_graphs(graphs, runs, report)
-    shared |= {graph_file("cpu", name): graphs[name].SerializeToString() for name in heads}
-    samples = sorted((feeds for name, feeds in runs if name == encoder), key=lambda feeds: -feeds["ids"].size)
-    for precision, graph in int8_variants(smooth(graphs[encoder], samples[:_SMOOTHING_BATCHES])):
+    shared |= {graph_file("cpu", name): graphs[name].SerializeToString() for name in others}
+    for step, (precision, graph) in enumerate(int8_variants(graphs[encoder], channels[encoder])):
         files = shared | {graph_file("cpu", encoder): graph}
+        # The head is the first to be left in fp32. The graph of the queries always is, since its outputs are cached.
+        if step == 0 and "head" in graphs:
+            files[graph_file("cpu", "head")] = int8_head(graphs["head"], channels["head"])
         yield GraphFiles(precision, files, open_sessions(list(graphs), files.__getitem__, "cpu"))

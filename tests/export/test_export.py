@@ -10,11 +10,12 @@ from export import command, exporting
 from export.graphs import export_graphs
 from export.quantization import search
 from export.quantization.precisions import int8_variants
-from export.quantization.smooth_quant import smooth
+from export.quantization.sample import observe
 from export.rules import Rules
 from runtime import Extractor, ModelError
 from runtime.model.readers import READERS
-from runtime.model.sessions import cpu_session
+from runtime.model.sessions import DEVICES, cpu_session
+from runtime.model.sessions.cpu import CpuSessions
 from runtime.model.sessions.cuda import CudaSessions
 from runtime.pipeline.engine import Engine
 from train.checkpoint import Checkpoint
@@ -27,74 +28,48 @@ def operators(graph):
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
 @pytest.mark.parametrize(("reader", "name"), [("once", "encoder"), ("pair", "pair")])
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_both_layers_are_fused(tiny_run, family, reader, name, device):
-    found = operators(onnx.load(tiny_run(family, reader) / "model" / f"{device}-{name}.onnx"))
-    assert (found["MultiHeadAttention"], found["BiasGelu"], found["Softmax"], found["Reshape"]) == (2, 2, 0, 0)
-    assert found["SkipLayerNormalization"] >= 4 if device == "cuda" else found["LayerNormalization"] >= 5
+def test_both_layers_are_fused(tiny_run, family, reader, name):
+    cpu, cuda = (operators(onnx.load(tiny_run(family, reader) / "model" / f"{it}-{name}.onnx")) for it in DEVICES)
+    assert (cuda["MultiHeadAttention"], cuda["BiasGelu"], cuda["Softmax"], cuda["Reshape"]) == (2, 2, 0, 0)
+    assert cuda["SkipLayerNormalization"] >= 4
+    assert (cpu["FusedMatMul"], cpu["Gelu"], cpu["MultiHeadAttention"], cpu["DynamicQuantizeLinear"]) == (4, 2, 0, 0)
+    assert cpu["LayerNormalization"] >= 5
 
 
 @pytest.mark.parametrize(("family", "reader"), [("bert", "pair"), ("roberta", "once"), ("modernbert", "once")])
 def test_the_fp32_graphs_give_pytorchs_logits_in_padded_batches(tiny_run, family, reader):
     network = Checkpoint.load(tiny_run(family, reader) / "checkpoint").network
-    graphs = {name: cpu_session(graph.SerializeToString()) for name, graph in export_graphs(network).items()}
-    assets = network.assets
+    assets, exported = network.assets, export_graphs(network)
+    graphs = {name: cpu_session(graph.SerializeToString()) for name, graph in exported.items()}
+    encoder = next(iter(exported))
+    variants = int8_variants(exported[encoder], observe(exported, assets, [])[encoder])
+    rewritten = graphs | {encoder: cpu_session(dict(variants)["fp32"])}
     # As many texts as the encoder has heads: a mask that is read along the wrong axis then raises no error.
     texts = ("Navy", "Hollis Loafer, Red, Size 8 " * 4)
 
     def read(sessions):
-        sessions.pad_to_multiple_of = 64
+        sessions.pad_to_multiple_of = 128
         own = READERS[reader](assets, sessions)
         return own.read([own.prepare_attributes(text, ["Color"]) for text in texts])
 
-    [theirs], [ours] = read(TorchSessions(network)), read(CudaSessions(graphs, str))
-    for row, source in enumerate(ours.sources):
-        size = 1 + len(ours.windows[source].ids)
-        np.testing.assert_allclose(ours.logits[row, :size], theirs.logits[row, :size], atol=2e-3)
-
-
-def test_each_variant_quantises_less_and_weights_fit_in_seven_bits(tiny_run):
-    graph = export_graphs(Checkpoint.load(tiny_run("bert", "pair") / "checkpoint").network)["pair"]
-    variants = [onnx.load_from_string(content) for _, content in int8_variants(graph)]
-    assert [operators(variant)["MatMulInteger"] for variant in variants] == [12, 10, 8, 0, 0]
-    signed = [
-        onnx.numpy_helper.to_array(t) for t in variants[0].graph.initializer if t.data_type == onnx.TensorProto.INT8
-    ]
-    assert max(np.abs(weights.astype(int)).max() for weights in signed) == 64
-
-
-def test_smoothing_keeps_the_function_and_tames_an_outlier_channel():
-    random = np.random.default_rng(0)
-    weight, inputs = random.normal(size=(16, 8)).astype(np.float32), random.normal(size=(40, 16)).astype(np.float32)
-    inputs[:, 3] *= 300
-    weight[3] /= 300
-    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
-        g (float[40, 16] x, int64[1] ids) => (float[40, 8] y, float[1, 8] row) {
-            [product] y = MatMul(x, w)
-            [lookup] row = Gather(table, ids)
-        }""")
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(weight, name) for name in ("w", "table"))
-    feeds = {"x": inputs, "ids": np.array([0])}
-
-    def error(graph):
-        return np.abs(cpu_session(graph).run(["y"], feeds)[0] - inputs @ weight).mean()
-
-    smoothed = smooth(model, [feeds])
-    assert error(smoothed.SerializeToString()) < 1e-5
-    assert error(next(int8_variants(smoothed))[1]) < error(next(int8_variants(model))[1]) / 5
+    [theirs] = read(TorchSessions(network))
+    for [ours] in (read(CudaSessions(graphs, str)), read(CpuSessions(rewritten, str))):
+        for row, source in enumerate(ours.sources):
+            size = 1 + len(ours.windows[source].ids)
+            np.testing.assert_allclose(ours.logits[row, :size], theirs.logits[row, :size], atol=2e-3)
 
 
 def test_a_graph_that_changes_too_many_answers_gives_way_to_a_more_precise_one(tiny_run, tmp_path, monkeypatch):
-    smoothed = []
+    given = []
 
-    def spoiled_first(graph):
-        smoothed.append(graph)
+    def spoiled_first(graph, channels):
+        given.append((graph, channels))
         spoiled = onnx.load_from_string(graph.SerializeToString())
         for tensor in spoiled.graph.initializer:
             if len(tensor.dims) == 2 and tensor.data_type == onnx.TensorProto.FLOAT:
                 tensor.raw_data = onnx.numpy_helper.to_array(tensor)[::-1].tobytes()
-        yield next(int8_variants(spoiled))
-        yield from int8_variants(graph)
+        yield next(int8_variants(spoiled, channels))
+        yield from int8_variants(graph, channels)
 
     monkeypatch.setattr(search, "int8_variants", spoiled_first)
     checkpoint, tried = Checkpoint.load(tiny_run("bert", "pair") / "checkpoint"), []
@@ -104,10 +79,10 @@ def test_a_graph_that_changes_too_many_answers_gives_way_to_a_more_precise_one(t
     assert agreement < 50
     assert ["Too far off" in line for line in tried] == [True] * (len(tried) - 1) + [False]
     assert exported_f1 >= pytorch_f1 - 0.5
-    kept = dict(int8_variants(smoothed[0]))[tried[-1].partition(":")[0]]
+    kept = dict(int8_variants(*given[0]))[tried[-1].partition(":")[0]]
     assert (tmp_path / "model" / "cpu-pair.onnx").read_bytes() == kept
 
-    monkeypatch.setattr(search, "int8_variants", lambda graph: [next(spoiled_first(graph))])
+    monkeypatch.setattr(search, "int8_variants", lambda *arguments: [next(spoiled_first(*arguments))])
     with pytest.raises(ModelError, match="nothing was written"):
         exporting.export(checkpoint, tmp_path / "other", {}, Rules(), tried.append)
     assert not (tmp_path / "other").exists()

@@ -21,6 +21,8 @@ class QuestionReader(PairReader):
     def __init__(self, assets: Assets, sessions: Sessions) -> None:
         super().__init__(assets, sessions)
         self._questions = QuestionEncoder(assets)
+        form = assets.config.pair_template
+        self._special_tokens = len(form.before + form.between + form.after)
 
     def prepare_attributes(self, text: Text, names: Iterable[str]) -> ReaderInput:
         document = read_document(text)
@@ -36,8 +38,8 @@ class QuestionReader(PairReader):
     def _encode(self, query: str) -> Window:
         return self._questions.encode(query)
 
-    def _feeds(self, pairs: Sequence[tuple[Window, Window]]) -> Feeds:
-        return self._questions.inputs(pairs)
+    def _feeds(self, pairs: Sequence[tuple[Window, Window]], width: int) -> Feeds:
+        return self._questions.inputs(pairs, width)
 
 
 def _question_for(attribute: str) -> str:
@@ -63,11 +65,11 @@ class QuestionEncoder:
         kept = [*range(self._size // 4), *range(total - self._size + self._size // 4, total)]
         return Window(document, [tokens.ids[at] for at in kept], tokens.table[kept], 1)
 
-    def inputs(self, pairs: Sequence[tuple[Window, Window]]) -> Feeds:
+    def inputs(self, pairs: Sequence[tuple[Window, Window]], width: int = 0) -> Feeds:
         """Each (text, question) in the order and with the special tokens that the tokenizer gives a pair."""
         form = self._template
         rows = [[*form.before, *question.ids, *form.between, *text.ids, *form.after] for text, question in pairs]
-        ids, lengths = pad(rows, self._tokenizer.special.pad)
+        ids, lengths = pad(rows, self._tokenizer.special.pad, width)
         starts = np.array([len(form.before) + len(question.ids) + len(form.between) for _, question in pairs])
         segments = (np.arange(ids.shape[1]) >= starts[:, None]) * form.text_segment
         feeds: Feeds = {"ids": ids, "segments": segments.astype(np.int64), "lengths": lengths, "text_starts": starts}

@@ -17,10 +17,21 @@ from runtime.model.sessions.base import (
 )
 from runtime.pausing import pause
 
+TAKES_BATCHES = "ave.takes_batches"
+"""In the metadata of an encoder that gives a text the same output in any batch of one padded length."""
+
 
 class CpuSessions(OnnxSessions):
     batch_tokens = 256
     pad_to_multiple_of = 4
+
+    def __init__(self, sessions: dict[str, Any], source: Source) -> None:
+        super().__init__(sessions, source)
+        self.one_by_one = {
+            name
+            for name, session in sessions.items()
+            if "ids" in self._inputs[name] and TAKES_BATCHES not in session.get_modelmeta().custom_metadata_map
+        }
 
     @classmethod
     def open(cls, names: Sequence[str], source: Source) -> Self:
@@ -29,10 +40,11 @@ class CpuSessions(OnnxSessions):
     def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
         pause()
         session, keys = self.graphs[name], self._inputs[name]
-        if "ids" not in keys:
+        if name not in self.one_by_one:
             output: NDArray[np.float32] = session.run(["output"], {key: feeds[key] for key in keys})[0]
             return output
-        # Dynamic int8 has one scale for a whole run. Each text runs alone and unpadded, so others cannot change it.
+        # Older folders and quantised imports have dynamic int8, with one scale for a whole run. Each text runs alone
+        # and unpadded, so others cannot change it.
         outputs = []
         for row, length in enumerate(feeds["lengths"].tolist()):
             alone = {
