@@ -1,11 +1,9 @@
-"""PyTorch modules to fused ONNX graphs with dynamic shapes."""
+"""A network as ONNX graphs, with attention and GELU as ONNX Runtime's fused operators."""
 
 import copy
-import inspect
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import onnx
 import torch
 from onnxruntime.transformers.fusion_options import FusionOptions
@@ -15,6 +13,7 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import bidirectional_mask_function
 
 from export.recording import RecordingSessions
+from export.tracing import trace
 from runtime.errors import ModelError
 from runtime.model.readers import READERS
 from runtime.model.sessions import Feeds
@@ -22,17 +21,8 @@ from train.models import Network
 from train.models.base import TorchSessions
 
 _ATTENTION = "ave_onnx"
-_OPSET = 18
 CONTRIB = "com.microsoft"
 _MAX_WEIGHTS = 500_000_000
-# The feeds whose dynamic dimensions are not (texts, tokens).
-_AXES = {
-    "lengths": ("texts",),
-    "attributes": ("texts",),
-    "sources": ("rows",),
-    "queries": ("rows",),
-    "features": ("rows", "tokens"),
-}
 
 
 def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
@@ -45,7 +35,7 @@ def export_graphs(network: Network) -> dict[str, onnx.ModelProto]:
     usual = network.encoder.config._attn_implementation
     network.encoder.set_attn_implementation(_ATTENTION)
     try:
-        return {name: fuse(_trace(graph, samples[name])) for name, graph in network.graphs.items()}
+        return {name: fuse(graph) for name, graph in trace(network.graphs, samples).items()}
     except torch.onnx.OnnxExporterError as error:
         raise ModelError(f"PyTorch cannot turn this {network.encoder.config.model_type} model into ONNX.") from error
     finally:
@@ -58,27 +48,6 @@ def _sample_feeds(network: Network) -> dict[str, Feeds]:
     reader = READERS[network.assets.config.reader](network.assets, recording)
     list(reader.read([reader.prepare_attributes(text, "abc") for text in ("a b c d e", "a b c d e f g h i")]))
     return dict(recording.runs)
-
-
-def _trace(graph: nn.Module, feeds: Feeds) -> onnx.ModelProto:
-    names = list(inspect.signature(graph.forward).parameters)
-    # The tracer takes a dimension of size 1 for a constant.
-    tensors = [torch.from_numpy(np.concatenate([feeds[name]] * 2)) for name in names]
-    program = torch.onnx.export(
-        graph,
-        tuple(tensors),
-        input_names=names,
-        output_names=["output"],
-        dynamic_shapes=[dict(enumerate(_AXES.get(name, ("texts", "tokens")))) for name in names],
-        opset_version=_OPSET,
-        verbose=False,
-    )
-    assert program is not None
-    model = program.model_proto
-    # The exporter notes a stack trace, with the paths of this machine, on every node.
-    for part in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.initializer):
-        del part.metadata_props[:]
-    return model
 
 
 def fuse(model: onnx.ModelProto, residuals: bool = False) -> onnx.ModelProto:
