@@ -6,6 +6,8 @@ TORCH ?= torch==2.13.0
 RUNTIME ?= cpu
 
 PEERS := .venv-peers
+# The tests run onnxruntime-gpu on stub CUDA libraries. It overwrites onnxruntime, so it has a folder of its own.
+GPU_PACKAGE := $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),onnxruntime-gpu)
 LOWEST ?= .venv-lowest
 
 .PHONY: install demo test test-lowest lint peers speed check-cuda
@@ -21,11 +23,17 @@ $(VENV)/installed-$(RUNTIME): pyproject.toml setup.py $(wildcard csrc/*)
 demo: install
 	$(BIN)/ave-demo
 
-test: install
+test: install $(addprefix $(VENV)/,$(GPU_PACKAGE))
 	$(BIN)/pytest
 
-test-lowest: $(LOWEST)/installed
+test-lowest: $(LOWEST)/installed $(addprefix $(LOWEST)/,$(GPU_PACKAGE))
 	$(LOWEST)/bin/pytest $(TESTS)
+
+$(VENV)/onnxruntime-gpu: | $(VENV)/installed-$(RUNTIME)
+$(LOWEST)/onnxruntime-gpu: | $(LOWEST)/installed
+$(VENV)/onnxruntime-gpu $(LOWEST)/onnxruntime-gpu:
+	$(@D)/bin/pip install --quiet --no-deps --target $@ \
+		onnxruntime-gpu==$$($(@D)/bin/python -c "import onnxruntime; print(onnxruntime.__version__)")
 
 # uv keeps the PyTorch that pip installed, so TORCH must be the lower bound. The kernels are built with the lowest Cython.
 $(LOWEST)/installed: pyproject.toml setup.py $(wildcard csrc/*)
@@ -54,9 +62,12 @@ speed: install peers
 	$(BIN)/python -m benchmarks.speed $(or $(DATA),$(error Name the folder of the public sets: make speed DATA=FOLDER)) $(OPTIONS)
 
 # onnxruntime and onnxruntime-gpu overwrite each other, so CUDA gets an environment of its own.
+# The demo that the tests train is the model that is timed.
 check-cuda:
 	@if nvidia-smi >/dev/null 2>&1; then \
-		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && .venv-gpu/bin/pytest tests/runtime/model/sessions/test_cuda.py \
+		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && mkdir -p runs \
+		&& .venv-gpu/bin/pytest --basetemp runs/check-cuda tests/runtime/model/sessions/test_cuda.py \
+		&& .venv-gpu/bin/python -m benchmarks.cuda_speed runs/check-cuda/demo0/model \
 		$(if $(DATA),&& $(MAKE) speed RUNTIME=gpu VENV=.venv-gpu OPTIONS="--device cuda"); \
 	else \
 		echo "Skipped: nvidia-smi finds no NVIDIA GPU, so CUDA can be neither tested nor timed."; \

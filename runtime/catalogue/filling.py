@@ -76,15 +76,22 @@ class Filling:
             if request.decided:
                 self._count_decisions(request, result)
             self.counts.rows += 1
-            unlikely = {name for name in self._requests.also_asked(request) if not result.values.get(name)}
-            unlikely -= {it.name for it in result.held_back}
-            self.counts.asked.update(name for name in request.job.names if name not in unlikely)
-            self.counts.add(answers_of(request, result))
-            self.counts.held_back.update(name for name, *_ in result.held_back)
+            self._count_cells(request, result)
             if request.problem:
                 self.counts.bad_rows += 1
                 self._notify(f"Row {request.row.number} is kept as it was: {request.problem.rstrip('.')}.")
             yield request, result
+
+    def _count_cells(self, request: Request, result: Result) -> None:
+        counts, cells = self.counts, result.cells()
+        held_back = [it.name for it in result.held_back]
+        unlikely = [name for name in self._requests.also_asked(request) if not (cells.get(name) or name in held_back)]
+        for name in request.job.names:
+            if name not in unlikely:
+                counts.asked[name] += 1
+        for name in held_back:
+            counts.held_back[name] += 1
+        counts.add(answers_of(request, result))
 
     def _count_decisions(self, request: Request, result: Result) -> None:
         self.counts.cuts += self._requests.cuts(request, result)
