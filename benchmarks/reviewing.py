@@ -1,13 +1,15 @@
 """What 300 decisions in `ave-review` are worth, in the page's order and in random order.
 
 A model of 50 products proposes values for the other training products, and their true cells give the decisions. Where
-the shop left a cell blank, its proposal is rejected. Options that are not listed here go to ave-train.
+the shop left a cell blank, its proposal is rejected, or the product is said to have none.
+Options that are not listed here go to ave-train.
 """
 
 import argparse
 import dataclasses
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -18,7 +20,7 @@ from benchmarks.convert import write_native
 from benchmarks.filling import judge, read_splits
 from benchmarks.public_sets import VALIDATE_HELP
 from benchmarks.running import build_model, command, run_folder
-from runtime import Extractor
+from runtime import Extractor, Value
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats import open_table
 from runtime.catalogue.product import Product, text_id
@@ -31,6 +33,7 @@ from runtime.evaluation.cells import matches
 from runtime.evaluation.scoring import micro
 from runtime.model.folder import Folder
 from runtime.pipeline.engine import Engine
+from runtime.pipeline.jobs import CELL_CONFIDENCE
 from runtime.review import views
 from runtime.review.loading import Source
 from runtime.review.saving import open_review
@@ -59,7 +62,7 @@ def main() -> None:
     add("--validate", action="store_true", help=VALIDATE_HELP)
     given, options = parser.parse_known_args()
     rows = [row for name in given.sets for row in _measure(name, given, options)]
-    header = ["set", "order", "test F1", "corrections", "% kept", "% of open cells right", "before the decisions"]
+    header = ["set", "order", "F1", "corrections", "% kept", "% of open cells right", "before the decisions"]
     print(format_table(header, rows))
 
 
@@ -158,11 +161,15 @@ def f1(name: str, engine: Engine, test: Sequence[Product]) -> float:
 def corrections_kept(engine: Engine, products: Sequence[Product], review: Path) -> tuple[int, float]:
     """The corrected cells, and the share that the model would write as corrected with no review file."""
     by_text, extractor = {text_id(it.text): it for it in products}, Extractor(engine)
+
+    @cache
+    def fill(text: str) -> dict[str, Value | None]:
+        return extractor.fill(by_text[text].text, category=by_text[text].category, min_confidence=CELL_CONFIDENCE)
+
     kept = []
     for line in read_reviews([review]):
         if line.correction not in ("", "n/a"):
-            product = by_text[line.text_id]
-            value = extractor.fill(product.text, category=product.category, min_confidence=0.8).get(line.attribute)
+            value = fill(line.text_id).get(line.attribute)
             kept.append(bool(value) and matches(value.value, split_values(line.correction)))
     return len(kept), 100 * mean(kept or [1])
 

@@ -1,7 +1,8 @@
 """The order in which decisions teach the model most: active learning by uncertainty, density and diversity.
 
-A cell is in need as far as the shop would fill it and the model is unsure of it. A decision is worth the cell's own need
-times that of the same attribute on similar products, which it may put right.
+A cell is in need as far as the shop would fill it and the model is unsure of it. A decision's worth grows with the cell's
+own need, and with that of the same attribute on similar products, which it may put right. This is known as
+information density.
 """
 
 from collections import Counter
@@ -22,11 +23,13 @@ def most_instructive(cells: Cells, similarity: Similarity, numbers: NDArray[np.i
     if not len(numbers):
         return numbers
     every = cells.columns
-    need = every["applies"] * (1 - every["confidence"]) * (1 - every["covered"]) * ~every["is_decided"]
-    worth = need[numbers] * _attribute_weights(cells)[every["attribute"][numbers]]
+    need = every["applies"] * (1 - every["confidence"]) * (1 - every["covered"]).clip(0) * ~every["is_decided"]
+    # The less sure the model is, the likelier the answer is a correction, which teaches more than an acceptance.
+    worth = (need * (1 - every["confidence"]) ** 2 * _attribute_weights(cells)[every["attribute"]])[numbers]
     numbers, worth = _best(numbers, worth, _MAX_WEIGHED)
-    numbers, worth = _best(numbers, worth * _density(cells, similarity, need, numbers), max(_POOL, count))
-    columns, worth = every[numbers], worth.clip(0) + 1e-12
+    worth = worth * np.sqrt(_density(cells, similarity, need, numbers))
+    numbers, worth = _best(numbers, worth, max(_POOL, count))
+    columns, worth = every[numbers], worth + 1e-18
     overlap = similarity.among(columns["product"].tolist()) * (columns["attribute"] == columns["attribute"][:, None])
     chosen = []
     for _ in range(min(count, len(numbers))):

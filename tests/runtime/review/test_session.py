@@ -1,6 +1,7 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from export.demo.sample import sample_products
@@ -13,6 +14,8 @@ from runtime.review import views
 from runtime.review.loading import Source
 from runtime.review.saving import open_review
 from runtime.review.session import Seen
+from runtime.review.similarity import SimilarityBuilder
+from runtime.text.document import read_document
 from tests.reviews import SHOP, colors, decisions, edit, read_rows, write_csv
 
 
@@ -175,3 +178,33 @@ def test_a_cell_with_no_proposal_is_asked_only_in_a_column_that_is_usually_fille
             "empty",
             is_asked,
         )
+
+
+def test_the_first_cells_are_those_that_similar_products_have_filled_until_decisions_say_otherwise(start):
+    rows = [["sku", "title", "category", "Brand", "Occasion"]]
+    for family, cell in (("Zork Plim", ""), ("Qwib Alto", "Formal")):
+        rows += [[f"{family} {n}", f"{family} {n}", "Shoes", "Hollis", cell] for n in range(4)]
+        rows += [[f"{family} new {n}", f"{family} X{n}", "Shoes", "", ""] for n in range(8)]
+    review = start(rows, "Occasion")
+    cells = review.session.cells
+    cells.find_all("Occasion")
+    zork, qwib = (review.item(f"{family} new 7")["number"] for family in ("Zork Plim", "Qwib Alto"))
+    (first,) = views.first_in_order(review.session, np.arange(len(cells)), "instructive", 1)
+    assert views.item(review.session, first)["id"].startswith("Qwib")
+    assert cells.columns["is_asked"][[zork, qwib]].tolist() == [False, True]
+    for n in range(7):
+        review.decide("correct", f"Qwib Alto new {n}", "n/a")
+        review.decide("correct", f"Zork Plim new {n}", "Sport")
+    assert cells.columns["is_asked"][[zork, qwib]].tolist() == [True, False]
+
+
+def test_each_products_nearest_neighbours_are_those_of_the_whole_matrix():
+    builder = SimilarityBuilder()
+    for product in sample_products(150, seed=3):
+        builder.add(read_document(product.text))
+    similarity = builder.build()
+    matrix = similarity.among(range(150)) ** 2
+    np.fill_diagonal(matrix, 0)
+    sample, nearest, weights = similarity.neighbours
+    assert np.sort(weights) == pytest.approx(np.sort(matrix)[:, -weights.shape[1] :], abs=1e-5)
+    assert np.take_along_axis(matrix[:, sample], nearest, 1) == pytest.approx(weights, abs=1e-5)
