@@ -29,7 +29,8 @@ class ResultStore:
     def set_cells(self, number: int, cells: dict[str, str], answers: Sequence[Answer] = ()) -> None:
         if cells:
             self.columns.update(cells)
-            self._store.execute("INSERT INTO changes VALUES (?, ?, ?)", (number, *map(marshal.dumps, (cells, answers))))
+            stored = number, marshal.dumps(cells), marshal.dumps(list(answers))
+            self._store.execute("INSERT INTO changes VALUES (?, ?, ?)", stored)
 
     def omit(self, number: int, reason: str) -> Sequence[Answer]:
         """Note that a changed row is not in the output after all, and give the answers that it had."""

@@ -72,7 +72,7 @@ def fill_cells(engine: Engine, products: Iterable[Product]) -> Iterator[list[Cel
 
     ours, theirs = tee(products)
     for result, product in zip(engine.stream(map(job, theirs), FILL), ours, strict=True):
-        cells, wild = [], _wild_guesses(result.values, product, engine.assets)
+        cells, wild = [], _wild_guesses(result.values, product, engine)
         for name, label in product.labels.items():
             attribute = schema.canonical(name)
             gold, value = _gold(label, separators.get(attribute)), result.values.get(attribute)
@@ -81,12 +81,12 @@ def fill_cells(engine: Engine, products: Iterable[Product]) -> Iterator[list[Cel
         yield cells
 
 
-def _wild_guesses(values: dict[str, Value | None], product: Product, assets: Assets) -> set[str]:
+def _wild_guesses(values: dict[str, Value | None], product: Product, engine: Engine) -> set[str]:
     """The attributes whose values reach a table's minimum confidence, and are held back all the same."""
-    if not (assets.fill_model and assets.unpredictable):
+    if not (assets := engine.assets).unpredictable:
         return set()
     job = Job(product.text, {name: name for name in values}, Constraints(CELL_CONFIDENCE))
-    reviewed = assets.fill_model.summary.reviewed(read_document(product.text, assets.profile.fields))
+    reviewed = engine.fill_task.reviewed(read_document(product.text, assets.profile.fields))
     held_back = constrain_values(values, job, None, assets, reviewed).held_back
     return {name for name, value, _ in held_back if value.confidence >= CELL_CONFIDENCE}
 

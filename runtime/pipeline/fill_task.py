@@ -55,13 +55,13 @@ class FillTask:
         for row, context in zip(rows, inferred, strict=True):
             contexts[row] = context
             if context.chances:
-                queries, reviewed = inputs[row].queries, self._reviewed(inputs[row].document) if fills else {}
+                queries, reviewed = inputs[row].queries, self.reviewed(inputs[row].document) if fills else {}
                 for name, chance in context.chances.items():
                     if chance < MIN_CHANCE and name not in reviewed:
                         queries.pop(name, None)
         return contexts
 
-    def _reviewed(self, document: Document) -> dict[str, tuple[str, ...]]:
+    def reviewed(self, document: Document) -> dict[str, tuple[str, ...]]:
         corrections = self._assets.fill_model and self._assets.fill_model.summary.corrections
         return corrections.get(text_hash(document).hex(), {}) if corrections else {}
 
@@ -80,7 +80,7 @@ class FillTask:
         ):
             attributes = list(filter(columns.__contains__, queries)) if windows else []
             mean = means.get(id(windows[0])) if windows else None
-            products.append(FillInput(job, document, context, attributes, mean, own_spans, self._reviewed(document)))
+            products.append(FillInput(job, document, context, attributes, mean, own_spans, self.reviewed(document)))
         return products
 
     def finish(self, stage: SpanStage, batch: Batch, decoding: Decoding) -> list[Result]:

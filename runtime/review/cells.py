@@ -134,7 +134,7 @@ class Cells:
         for number in range(len(self._cells)):
             self.index(number)
         for attribute in sorted(usage.askable):
-            for product in usage.usual_products(attribute):
+            for product in usage.usual_products(attribute).tolist():
                 if name := self.name_of(product, attribute):
                     self.find(product, name)
 

@@ -1,7 +1,7 @@
 """The order in which decisions teach the model most: active learning by uncertainty, density and diversity.
 
-A cell is in need as far as the shop would fill it and the model is unsure of it. A decision's worth grows with the cell's
-own need, and with that of the same attribute on similar products, which it may put right. This is known as
+A cell is in need as far as the shop would fill it and the model is unsure of it. A decision's worth grows with the
+cell's own need, and with that of the same attribute on similar products, which it may put right. This is known as
 information density.
 """
 

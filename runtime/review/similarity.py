@@ -93,7 +93,7 @@ class Similarity:
             numbers = np.broadcast_to(np.arange(first, first + len(block), dtype=np.int16), own.shape)
             places, scores = np.hstack([places, numbers]), np.hstack([scores, own])
             kept = np.argpartition(scores, max(scores.shape[1] - _NEAREST, 0))[:, -_NEAREST:]
-            places, scores = (np.take_along_axis(it, kept, 1) for it in (places, scores))
+            places, scores = np.take_along_axis(places, kept, 1), np.take_along_axis(scores, kept, 1)
         return Neighbours(sample, places, scores**2)
 
     def among(self, products: Iterable[int]) -> NDArray[np.float32]:

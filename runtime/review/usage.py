@@ -42,18 +42,18 @@ class Usage:
         """The votes are those of decisions on similar products."""
         return float(self._chances(product, attribute, votes_for, votes))
 
-    def usual_products(self, attribute: str) -> list[int]:
-        products = np.arange(len(self._totals))
-        return products[np.broadcast_to(self._chances(slice(None), attribute) >= USUAL, len(products))].tolist()
+    def usual_products(self, attribute: str) -> NDArray[np.intp]:
+        return np.flatnonzero(np.broadcast_to(self._chances(slice(None), attribute), len(self._totals)) >= USUAL)
 
     def _chances(
         self, products: int | slice, attribute: str, votes_for: float = 0, votes: float = 0
-    ) -> NDArray[np.float32] | float:
+    ) -> NDArray[np.float32]:
         # If the table has no cell of the attribute at all, its blanks say nothing.
         if attribute in self._has:
             votes_for += (self._weights[products] * self._has[attribute][self._nearest[products]]).sum(-1)
             votes += self._totals[products]
-        return np.minimum((votes_for + _PRIOR_VOTES * self._rates.get(attribute, 1)) / (votes + _PRIOR_VOTES), 1)
+        chances = (votes_for + _PRIOR_VOTES * self._rates.get(attribute, 1)) / (votes + _PRIOR_VOTES)
+        return np.minimum(chances, 1, dtype=np.float32)
 
 
 def _training_cells(model: FillModel) -> dict[str, float]:
