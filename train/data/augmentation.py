@@ -55,7 +55,7 @@ class Augmenter:
             recase = random.choice([str.lower, str.upper])
             item = relabel(item, recase(item.document.text), {}, self._knowledge)
         if random.random() < recipe.filler_rate:
-            before, after = (" ".join(random.sample(self._sentences, random.randint(0, 2))) for _ in range(2))
+            before, after = (self._prose(random.randint(0, 2), random) for _ in range(2))
             item = relabel(item, f"{before} {item.document.text} {after}", {}, self._knowledge)
         examples = [item]
         # A distractor comes beside the product, not in its place, so that it takes nothing from the usual texts.
@@ -63,9 +63,8 @@ class Augmenter:
             examples.append(misleading)
         if random.random() < recipe.junk_rate:
             examples.append(self._unrelated(item, *self._distractors.junk(item, random), random))
-        elif random.random() < recipe.filler_rate / 2:
-            sentences = random.sample(self._sentences, random.randint(1, 5))
-            examples.append(self._unrelated(item, " ".join(sentences), {}, random))
+        elif random.random() < recipe.filler_rate:
+            examples.append(self._unrelated(item, self._prose(random.randint(1, 5), random), {}, random))
         return examples
 
     def rewrite_number(self, item: AlignedProduct, random: Random) -> AlignedProduct:
@@ -109,6 +108,11 @@ class Augmenter:
         attribute = random.choice(attributes)
         erased = relabel(item, substitute(item, {attribute: ""}), {attribute: ABSENT}, self._knowledge)
         return item if attribute in attributes_in(erased.document, self._knowledge) else erased
+
+    def _prose(self, sentences: int, random: Random) -> str:
+        """Half of the time it begins inside a sentence, as a long text's windows do."""
+        words = " ".join(random.sample(self._sentences, sentences)).split()
+        return " ".join(words[random.randint(0, min(len(words) // 2, 6)) * (random.random() < 0.5) :])
 
     def _invent(self, random: Random) -> str:
         """A few words of any text. Only a list can tell that they are a value, so they teach trust in lists."""

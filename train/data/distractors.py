@@ -45,8 +45,8 @@ class Distractors:
 
     def add(self, item: AlignedProduct, random: Random) -> AlignedProduct:
         """The product with one distractor of any kind, or unchanged if the kind that was drawn does not apply."""
-        kinds = [self.negate, self.mention, self.cross_sell, self.rename, self.invent_name]
-        return random.choices(kinds, [7, 8, 4, 3, 3])[0](item, random) or item
+        kinds = [self.negate, self.mention, self.cross_sell, self.rename, self.invent_name, self.aside]
+        return random.choices(kinds, [7, 8, 4, 3, 3, 4])[0](item, random) or item
 
     def negate(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
         """Turn "Leather Boot" into "Non-Leather Boot"."""
@@ -76,11 +76,15 @@ class Distractors:
         phrase = _phrase(template, words, random)
         erased = {attribute: ""} if attribute in free_standing(item) and random.random() < 0.5 else {}
         text = substitute(item, erased).strip(" ,")
-        commas = [match.start() for match in re.finditer(", | - ", text)]
-        at = random.choice([len(text), *commas[:3]])
-        added = f" ({phrase})" if random.random() < 0.15 else random.choice(_SEPARATORS) + phrase
-        text = text[:at] + added + text[at:]
+        text = _insert(text, phrase, _value_starts(item, text), random)
         return self._derive(item, text, phrase, dict.fromkeys(erased, ABSENT), template, attribute)
+
+    def aside(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
+        """Add a remark such as "Back in stock". Otherwise any words out of the usual would hide the values near them."""
+        phrase, text = _phrase(random.choice(self._wording["asides"]), "", random), item.document.text
+        if random.random() < 0.5:
+            return self._derive(item, phrase + random.choice([": ", " - ", "! ", " | "]) + text, phrase, {})
+        return self._derive(item, _insert(text, phrase, _value_starts(item, text), random), phrase, {})
 
     def cross_sell(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
         """Add a sentence about another product, or give that sentence alone."""
@@ -146,6 +150,22 @@ class Distractors:
             if name not in exempt:
                 labels[name] = label if name in changed else Label.mentioned(*(it for it in kept if it.places))
         return replace(derived, labels=labels, distractor=(low, high), hard_negative=hard_negative, exempt=exempt)
+
+
+def _insert(text: str, phrase: str, value_starts: Sequence[int], random: Random) -> str:
+    """At the end, at a comma, or just before a value, which the phrase must not hide."""
+    if value_starts and random.random() < 0.35:
+        at = random.choice(value_starts)
+        return f"{text[:at].rstrip(' ,-')}, {phrase}, {text[at:]}"
+    commas = [match.start() for match in re.finditer(", | - ", text)]
+    at = random.choice([len(text), *commas[:3]])
+    return text[:at] + (f" ({phrase})" if random.random() < 0.15 else random.choice(_SEPARATORS) + phrase) + text[at:]
+
+
+def _value_starts(item: AlignedProduct, text: str) -> list[int]:
+    """Where the product's values begin a word of this version of its text, the first word apart."""
+    found = (text.find(f" {item.document.text[slice(*places(item, name)[0])]}") for name in free_standing(item))
+    return [at + 1 for at in found if at > 0]
 
 
 def _phrase(template: str, words: str, random: Random) -> str:
