@@ -9,6 +9,8 @@ from runtime._words import EDGES, END, START, Edge
 from runtime.text.document import Document
 from runtime.text.tokenizing import Tokens
 
+_MARGIN_TOKENS = 4
+
 
 class Window(msgspec.Struct, frozen=True):
     """As many of a document's tokens as the encoder reads at once."""
@@ -46,14 +48,16 @@ def split_windows(document: Document, tokens: Tokens, size: int, longest_span: i
     total = len(tokens.ids)
     if total <= size:
         return [Window(document, tokens.ids, tokens.table, 1)] if total else []
-    overlap = max(longest_span + 1, size // 4)
+    margin = min(max(size // 16, 1), _MARGIN_TOKENS)
+    overlap = max(longest_span + margin, size // 4)
     firsts = [*range(0, total - size, size - overlap), total - size]
     windows = []
     for first in firsts:
         table = tokens.table[first : first + size].copy()
-        # A span that touches a cut may be half of a value, which the neighbouring window has whole.
+        # A span that touches a cut may be half of a value, which the neighbouring window has whole. And the
+        # words just after a cut look like the beginning of a title, where a brand stands.
         if first:
-            table[0, EDGES] &= ~Edge.OPENS
+            table[:margin, EDGES] &= ~Edge.OPENS
         if first + size < total:
             table[-1, EDGES] &= ~Edge.CLOSES
         windows.append(Window(document, tokens.ids[first : first + size], table, len(firsts)))

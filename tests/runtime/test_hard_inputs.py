@@ -166,7 +166,7 @@ def test_a_cuda_provider_that_is_listed_but_does_not_load(model, monkeypatch):
         pytest.skip("this machine has a GPU")
     monkeypatch.setattr(import_onnxruntime(), "get_available_providers", lambda: ["CUDAExecutionProvider"])
     assert Extractor.load(model).device == "cpu"
-    with pytest.raises(DeviceError, match="CUDA needs an NVIDIA GPU and its driver|CUDA did not load"):
+    with pytest.raises(DeviceError, match=r"CUDA needs an NVIDIA GPU and its driver|CUDA did not load"):
         Extractor.load(model, device="cuda")
 
 

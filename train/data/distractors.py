@@ -80,7 +80,7 @@ class Distractors:
         return self._derive(item, text, phrase, dict.fromkeys(erased, ABSENT), template, attribute)
 
     def aside(self, item: AlignedProduct, random: Random) -> AlignedProduct | None:
-        """Add a remark such as "Back in stock". Otherwise any words out of the usual would hide the values near them."""
+        """Add a remark such as "Back in stock". Otherwise any unusual words would hide the values near them."""
         phrase, text = _phrase(random.choice(self._wording["asides"]), "", random), item.document.text
         if random.random() < 0.5:
             return self._derive(item, phrase + random.choice([": ", " - ", "! ", " | "]) + text, phrase, {})
