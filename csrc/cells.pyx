@@ -12,10 +12,12 @@ import numpy as np
 
 from runtime._candidates import make_span
 from runtime.text.document import value_key
-from runtime.text.span_edges import negated_phrase
+from runtime.text.span_edges import has_cues, negated_phrase
 from runtime.value import Value
 from runtime.values.features import title_end
 from runtime.values.quantities import find_quantities
+
+include "pausing.pxi"
 
 cdef Py_ssize_t MAX_READS = 4
 cdef double MIN_READ_CONFIDENCE = 0.02
@@ -44,6 +46,7 @@ cdef class IndexedColumn:
 
 
 @cython.final
+@cython.no_gc
 cdef class Mention:
     """A value that the text speaks of."""
 
@@ -56,6 +59,7 @@ cdef class Mention:
 
 
 @cython.final
+@cython.no_gc
 cdef class Read:
     """A span of the reader's, at its place in the cleaned text."""
 
@@ -63,7 +67,20 @@ cdef class Read:
     cdef double confidence
 
 
+cdef list to_reads(list candidates):
+    """Of the reader's `Candidate`s, best first. Fields that training never saw count only where the others have none."""
+    cdef Read read
+    cdef list reads = []
+    for candidate in candidates[:MAX_READS]:
+        if candidate.confidence >= MIN_READ_CONFIDENCE and candidate.is_fallback == candidates[0].is_fallback:
+            read = Read.__new__(Read)
+            read.start, read.end, read.confidence = candidate.start, candidate.end, candidate.confidence
+            reads.append(read)
+    return reads
+
+
 @cython.final
+@cython.no_gc
 cdef class Option:
     """A value that a cell could get. It was ranked, read, or both."""
 
@@ -76,6 +93,7 @@ cdef class Option:
 
 
 @cython.final
+@cython.no_gc
 cdef class Cell:
     """One attribute of one product."""
 
@@ -84,20 +102,15 @@ cdef class Cell:
     cdef dict mentioned  # by value
     cdef list mentions  # the first of those, which are the cell's first candidates
     cdef list reads, options
+    cdef bint has_cues  # whether the text may negate a value
     cdef Py_ssize_t reached_start, reached_end  # the mention that has reached furthest into the text
 
     def __init__(self, IndexedColumn column not None, document):
         self.column, self.document = column, document
         self.mentioned, self.mentions, self.reads, self.options = {}, [], [], []
 
-    cpdef void take_spans(self, list candidates):
-        """The reader's `Candidate`s, best first. Fields that training never saw count only where the others have none."""
-        cdef Read read
-        for candidate in candidates[:MAX_READS]:
-            if candidate.confidence >= MIN_READ_CONFIDENCE and candidate.is_fallback == candidates[0].is_fallback:
-                read = Read.__new__(Read)
-                read.start, read.end, read.confidence = candidate.start, candidate.end, candidate.confidence
-                self.reads.append(read)
+    def take_spans(self, list candidates not None):
+        self.reads = to_reads(candidates)
 
     cdef str candidate(self, Py_ssize_t rank, int id):
         return (<Mention>self.mentions[rank]).value if rank < len(self.mentions) else self.column.values[id]

@@ -48,31 +48,32 @@ cdef class Chooser:
         """The product's cells with their spans and mentions, less those in which no value could reach the threshold."""
         cdef dict spans = product.spans, chances = product.context.chances, familiarity = product.context.familiarity
         cdef dict reviewed = product.reviewed
-        cdef list cells = [], kept = []
+        cdef list reads, cells = [], kept = []
+        cdef IndexedColumn column
         cdef Cell cell
         document = product.document
         for name in product.attributes:
-            cell = Cell(self.columns[name], document)
-            if name in spans:
-                cell.take_spans(spans[name])
-            if name in reviewed or self.has_hope(cell, True, doubts_of(name, chances, familiarity)):
+            column, reads = self.columns[name], to_reads(spans[name]) if name in spans else []
+            if name in reviewed or self.has_hope(column, reads, True, doubts_of(name, chances, familiarity)):
+                cell = Cell(column, document)
+                cell.reads = reads
                 cells.append(cell)
         find_mentions(cells, document, self.matcher)
         for cell in cells:
-            name = cell.column.name
-            if cell.mentions or cell.reads or name in reviewed or self.has_hope(cell, False, doubts_of(name, chances, familiarity)):
+            name, is_evident = cell.column.name, bool(cell.mentions or cell.reads)
+            if name in reviewed or self.has_hope(cell.column, cell.reads, is_evident, doubts_of(name, chances, familiarity)):
                 kept.append(cell)
         return kept
 
-    cdef bint has_hope(self, Cell cell, bint may_be_evident, Doubts doubts) except -1:
+    cdef bint has_hope(self, IndexedColumn column, list reads, bint may_be_evident, Doubts doubts) except -1:
         """By the ceilings and the discounts alone, so leaving a cell out never changes an answer."""
         cdef double best = 0
         cdef Read read
-        for read in cell.reads:
+        for read in reads:
             best = max(best, read.confidence)
-        if may_be_evident and discounted(min(evidence_ceiling(cell.column, best), 1), True, doubts) >= self.threshold:
+        if may_be_evident and discounted(min(evidence_ceiling(column, best), 1), True, doubts) >= self.threshold:
             return True
-        return discounted(guess_ceiling(cell.column, 0), False, doubts) >= self.threshold
+        return discounted(guess_ceiling(column, 0), False, doubts) >= self.threshold
 
     def choose(self, list products not None, list cells not None, const float[::1] similarities):
         """Each product's values by attribute, given its list of merged cells and each cell's `Choices.similarities`."""

@@ -6,12 +6,13 @@ Stored models hold loose keys, so the key of a phrase must never change.
 
 import re
 import unicodedata
-from bisect import bisect_left
 from functools import lru_cache
 
 import regex
 
 include "flags.pxi"
+include "hashing.pxi"
+include "pausing.pxi"
 
 cdef enum:
     LONGEST_GAP = 3
@@ -95,6 +96,7 @@ cpdef list scan_words(str text):
     while start < len(text):
         end = word_end(text, start)
         if end > start:
+            pause_at(len(words))
             word = strip_accents(text[start:end].casefold())
             words.append((start, end, word if word.isalnum() else word.translate(NUMBER_MARKS)))
         start = max(end, start + 1)
@@ -151,12 +153,21 @@ cdef class LooseMatcher:
     """Searches texts for the loose keys of `entries`. One matcher can serve all columns."""
 
     cdef dict entries
-    cdef list keys
-    cdef set heads
+    # A Bloom filter of all beginnings of the keys. Its false hits only cost time.
+    cdef unsigned char[::1] beginnings
+    cdef unsigned int mask
 
     def __init__(self, dict entries not None):
-        self.entries, self.keys = entries, sorted(entries)
-        self.heads = {key[:size] for key in entries for size in range(1, HEAD + 1)}
+        cdef unsigned int state
+        cdef str key
+        cdef Py_UCS4 c
+        self.entries, self.mask = entries, (1 << min((16 * sum(map(len, entries)) + 512).bit_length(), 30)) - 1
+        self.beginnings = bytearray(self.mask // 8 + 1)
+        for key in entries:
+            state = SEED
+            for c in key:
+                state = mix(state, c)
+                self.beginnings[(state & self.mask) >> 3] |= 1 << (state & 7)
 
     def find(self, document):
         """(start, end, key, entry) for every key in the text, ordered by start, then end."""
@@ -165,8 +176,9 @@ cdef class LooseMatcher:
         cdef list words = locate_words(text), found = []
         cdef Py_ssize_t first, last, start, at, end, previous_end
         for first in range(len(words)):
+            pause_at(first)
             start, previous_end, word = words[first]
-            if not is_edge(boundaries[start]) or word[:HEAD] not in self.heads:
+            if not is_edge(boundaries[start]) or not self.continues(word, HEAD):
                 continue
             whole = singulars = ""
             for last in range(first, len(words)):
@@ -177,10 +189,16 @@ cdef class LooseMatcher:
                 if key in self.entries and is_edge(boundaries[end]) and (len(key) > 2 or stands_alone(text, start, end, key)):
                     found.append((start, end, key, self.entries[key]))
                 whole, singulars, previous_end = whole + word, singulars + singular(word), end
-                if not self.continues(whole) and (len(singulars) == len(whole) or not self.continues(singulars)):
+                if not (self.continues(whole, len(whole)) or self.continues(singulars, len(singulars))):
                     break
         return found
 
-    cdef bint continues(self, str beginning) except -1:
-        cdef Py_ssize_t index = bisect_left(self.keys, beginning)
-        return index < len(self.keys) and (<str>self.keys[index]).startswith(beginning)
+    cdef bint continues(self, str beginning, Py_ssize_t size) except -1:
+        """Whether some key may begin with the first `size` characters."""
+        cdef unsigned int state = SEED
+        cdef Py_ssize_t at
+        for at in range(min(size, len(beginning))):
+            state = mix(state, beginning[at])
+            if not self.beginnings[(state & self.mask) >> 3] & 1 << (state & 7):
+                return False
+        return True

@@ -18,6 +18,9 @@ cpdef void find_mentions(list cells, document, matcher):
     cdef double reliability
     if not cells:
         return
+    cdef bint is_cued = has_cues(document.text, 0, len(document.text))
+    for cell in cells:
+        cell.has_cues = is_cued
     find_known_values({cell.column.name: cell for cell in cells}, document, matcher)
     quantities = None
     for cell in cells:
@@ -62,7 +65,7 @@ cdef inline bint lies_in(Py_ssize_t start, Py_ssize_t end, Py_ssize_t earlier_st
 
 cdef Mention note(Cell cell, str value, Py_ssize_t start, Py_ssize_t end, bint is_part):
     """Count a mention. The value's place is its first, unless a later one is whole or not negated where that is."""
-    cdef bint is_negated = negated_phrase(cell.document.text, start, end) is not None
+    cdef bint is_negated = cell.has_cues and negated_phrase(cell.document.text, start, end) is not None
     cdef Mention it = cell.mentioned.get(value)
     if it is None:
         it = cell.mentioned[value] = Mention.__new__(Mention)
@@ -71,6 +74,7 @@ cdef Mention note(Cell cell, str value, Py_ssize_t start, Py_ssize_t end, bint i
             cell.mentions.append(it)
     if not it.count or (it.is_part and not is_part) or (it.is_negated and not is_negated):
         it.start, it.end = start, end
+    pause_at(it.count)
     it.count, it.is_part, it.is_negated = it.count + 1, it.is_part and is_part, it.is_negated and is_negated
     return it
 

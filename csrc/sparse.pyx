@@ -58,19 +58,23 @@ cdef class Sparse:
                 self.add(rows, row, &sums[row, 0])
         return table
 
+    def transposed(self):
+        starts, columns, weights, _ = self.parts
+        order, rows = np.argsort(columns, kind="stable"), np.arange(self.height, dtype=np.int32).repeat(np.diff(starts))
+        starts = np.searchsorted(columns[order], np.arange(self.width + 1)).astype(np.int64)
+        return Sparse(starts, rows[order], weights[order], self.height)
+
     cdef void add(self, Sparse rows, Py_ssize_t row, float* sums) noexcept nogil:
+        """sums += rows[row] @ self"""
         cdef Py_ssize_t at
         for at in range(rows.starts[row], rows.starts[row + 1]):
             self.add_row(rows.columns[at], rows.weights[at], sums)
 
     cdef inline void add_row(self, Py_ssize_t row, float factor, float* sums) noexcept nogil:
-        self.add_entries(self.starts[row], self.starts[row + 1], factor, sums)
-
-    cdef inline void add_entries(self, Py_ssize_t first, Py_ssize_t end, float factor, float* sums) noexcept nogil:
         cdef const int* columns = &self.columns[0]
         cdef const float* weights = &self.weights[0]
         cdef Py_ssize_t entry
-        for entry in range(first, end):
+        for entry in range(self.starts[row], self.starts[row + 1]):
             sums[columns[entry]] += factor * weights[entry]
 
 

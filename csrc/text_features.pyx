@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """A text as hashed words, word pairs and character 4-grams, weighted by TF-IDF."""
 
 from cpython.unicode cimport Py_UNICODE_TOLOWER
@@ -7,6 +7,7 @@ from libc.math cimport sqrtf
 import numpy as np
 
 include "flags.pxi"
+include "hashing.pxi"
 
 # The low bits of a hash say what kind of feature it is.
 cpdef enum Kind:
@@ -14,13 +15,6 @@ cpdef enum Kind:
 
 cpdef enum:
     KIND_MASK = 7
-
-# Stored models hold these hashes, so the function, FNV-1a, must never change.
-cdef unsigned int SEED = 2166136261
-
-
-cdef inline unsigned int mix(unsigned int state, unsigned int more) noexcept:
-    return (state ^ more) * 16777619u
 
 
 cdef inline unsigned int finish(unsigned int state, int kind) noexcept:
@@ -75,23 +69,26 @@ def weigh(const unsigned int[::1] hashes, const unsigned int[::1] vocabulary, co
     The text's features have length 1 together, where each unknown word weighs `unknown`. The category and the
     cells keep their own weights.
     """
-    cdef Py_ssize_t at, middle, high, low = 0, count = 0, size = vocabulary.shape[0]
+    cdef Py_ssize_t at, place, half, count = 0, size = vocabulary.shape[0], remaining = size
     cdef float squares = 1e-9
     if weights.shape[0] != size:
         raise ValueError("Each feature needs one weight.")
-    id_table, value_table = np.empty(hashes.shape[0], dtype=np.int32), np.empty(hashes.shape[0], dtype=np.float32)
+    id_table, value_table = np.zeros(hashes.shape[0], dtype=np.int32), np.empty(hashes.shape[0], dtype=np.float32)
     cdef int[::1] ids = id_table
     cdef float[::1] values = value_table
+    # All the binary searches take each step together and without a branch, so they wait for memory at the same time.
+    while remaining > 1:
+        half = remaining // 2
+        for at in range(hashes.shape[0]):
+            ids[at] += half * (vocabulary[ids[at] + half] <= hashes[at])
+        remaining -= half
     for at in range(hashes.shape[0]):
         if at and hashes[at] == hashes[at - 1]:
             continue
-        high = size
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if vocabulary[middle] < hashes[at] else (low, middle)
-        if low < size and vocabulary[low] == hashes[at]:
-            ids[count], values[count] = low, weights[low]
-            squares += weights[low] * weights[low] * (hashes[at] & KIND_MASK < CATEGORY)
+        place = ids[at]
+        if size and vocabulary[place] == hashes[at]:
+            ids[count], values[count] = place, weights[place]
+            squares += weights[place] * weights[place] * (hashes[at] & KIND_MASK < CATEGORY)
             count += 1
         elif hashes[at] & KIND_MASK == WORD:
             squares += unknown * unknown

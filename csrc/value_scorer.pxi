@@ -13,6 +13,7 @@ cdef enum:
 cdef enum:
     NEIGHBOURS = 40
     PROPOSED = 12  # the most candidates that the measures add for one attribute
+    LANES = 16  # the products that share a pass over the weights of the ridge regression
 
 SIGNAL_COUNT = SIGNALS
 cdef float MIN_SIMILARITY = 0.015
@@ -46,41 +47,35 @@ cdef inline float cosine(const short* one, const short* other, Py_ssize_t size) 
     return total / (FIXED_POINT * FIXED_POINT)
 
 
-@cython.final
-cdef class Runs:
-    """A matrix of values, with each row cut into runs of one attribute. So a product pays only for its attributes."""
-
-    cdef Sparse matrix
-    cdef const long long[::1] firsts, starts  # each row's first run, and each run's first entry
-    cdef const int[::1] attributes
-
-    def __init__(self, Sparse matrix, offsets):
-        row_starts, columns = matrix.parts[:2]
-        owners = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))[columns]
-        is_start = np.diff(owners, prepend=np.int32(-1), append=np.int32(-1)) != 0
-        is_start[row_starts] = True
-        starts = np.flatnonzero(is_start).astype(np.int64)
-        self.matrix, self.starts, self.attributes = matrix, starts, owners[starts[: len(starts) - 1]]
-        self.firsts = np.searchsorted(starts, row_starts).astype(np.int64)
-
-    cdef inline void add_row(self, Py_ssize_t row, float factor, const unsigned char* wanted, float* sums) noexcept nogil:
-        cdef Py_ssize_t run = self.firsts[row], end = self.firsts[row + 1], first
-        while run < end:
-            first = run
-            while run < end and wanted[self.attributes[run]]:
-                run += 1
-            if run > first:
-                self.matrix.add_entries(self.starts[first], self.starts[run], factor, sums)
-            run += 1
+cdef void weigh_lanes(Sparse matrix, Py_ssize_t row, const float* lanes, float* out) noexcept nogil:
+    """out = matrix[row] @ lanes. Each lane has its own sum, so the others cannot change it by a bit."""
+    cdef float[LANES] sums
+    cdef Py_ssize_t entry, lane
+    cdef const float* own
+    cdef float weight
+    for lane in range(LANES):
+        sums[lane] = 0
+    for entry in range(matrix.starts[row], matrix.starts[row + 1]):
+        own, weight = lanes + <Py_ssize_t>matrix.columns[entry] * LANES, matrix.weights[entry]
+        # With no branch here, GCC vectorises across the entries and not the lanes, which is several times slower.
+        if weight:
+            for lane in range(LANES):
+                sums[lane] += weight * own[lane]
+    for lane in range(LANES):
+        out[lane] = sums[lane]
 
 
 @cython.final
 cdef class Scratch:
-    """The measures of one product. Only those of its `wanted` attributes mean anything."""
+    """Working memory. Only the measures of the attributes that a product is asked for mean anything."""
 
+    # Of a group of products, each in its lane:
+    cdef float[:, ::1] similarities  # (lanes, labelled products)
+    cdef float[:, ::1] kernel  # the same transposed, less the low ones
+    cdef float[:, ::1] ridge_scores  # (values, lanes)
+    cdef unsigned char[::1] has_ridge_scores  # by attribute
+    # Of one product:
     cdef float[:, ::1] measures
-    cdef float[::1] similarities
-    cdef unsigned char[::1] wanted
     cdef short[::1] embedding
     cdef float[MEASURES] tops, sums  # over the values of the attribute at hand
 
@@ -88,8 +83,7 @@ cdef class Scratch:
 cdef class ValueScorer:
     """Proposes known values for a text, and describes candidates. The values of one attribute have ids in a run."""
 
-    cdef Sparse rules, names, products, cells
-    cdef Runs linear, ridge
+    cdef Sparse linear, rules, names, products, cells, ridge_by_value
     cdef const long long[::1] offsets
     cdef const float[::1] counts
     cdef const short[:, :, ::1] vectors
@@ -104,7 +98,7 @@ cdef class ValueScorer:
         offsets        (attributes + 1,)     where each attribute's values begin
         vectors        (values, 2, size)     the mean embedding of a value's products, and that of its name
         """
-        self.rules, self.names, self.products, self.cells = rules, names, products, cells
+        self.linear, self.rules, self.names, self.products, self.cells = linear, rules, names, products, cells
         self.offsets, self.counts = offsets, counts
         if not (
             linear.width == names.width == cells.width == ridge.width == rules.width == len(counts) == len(vectors)
@@ -114,7 +108,7 @@ cdef class ValueScorer:
             and divides(self.offsets, len(counts))
         ):
             raise ValueError("The parts of the index do not fit together.")
-        self.linear, self.ridge = Runs(linear, offsets), Runs(ridge, offsets)
+        self.ridge_by_value = ridge.transposed()
         self.vectors = np.rint(vectors * np.float32(FIXED_POINT)).astype(np.int16)
         # A number has no embedding of its name, and its products' would say little.
         self.is_embedded = vectors[:, 1].any(1).view(np.uint8)
@@ -140,7 +134,7 @@ cdef class ValueScorer:
         Returns where each cell's candidates begin; each candidate's place in its column; its signals, padded with
         zeros to `width`; and for each cell the similarity of the nearest product that has the attribute.
         """
-        cdef Py_ssize_t product, cell, at, first, low, count = 0, cells = attributes.shape[0]
+        cdef Py_ssize_t product, lane, cell, at, first, low, high, count = 0, cells = attributes.shape[0]
         if vectors.width != self.names.height or embeddings.shape[1] != self.vectors.shape[2] or width < SIGNALS:
             raise ValueError("The vectors, the embeddings or the signals have the wrong size.")
         if not (
@@ -164,20 +158,24 @@ cdef class ValueScorer:
         cdef Scratch scratch = self.new_scratch()
         with nogil:
             for product in range(vectors.height):
+                lane = product % LANES
+                if not lane:
+                    self.start_group(scratch, vectors, product)
                 if firsts[product] == firsts[product + 1]:
                     continue
-                self.clear(scratch, &attributes[firsts[product]], firsts[product + 1] - firsts[product])
+                for cell in range(firsts[product], firsts[product + 1]):
+                    self.start_cell(scratch, attributes[cell], lane)
                 self.add_features(scratch, vectors, product)
-                self.add_neighbours(scratch)
+                self.vote(scratch, &scratch.similarities[lane, 0])
                 for at in range(embeddings.shape[1]):
                     scratch.embedding[at] = <short>rintf(embeddings[product, at] * FIXED_POINT)
                 for cell in range(firsts[product], firsts[product + 1]):
-                    low, first = self.offsets[attributes[cell]], count
+                    low, high, first = self.offsets[attributes[cell]], self.offsets[attributes[cell] + 1], count
                     for at in range(found_starts[cell], found_starts[cell + 1]):
                         ids[count] = found[at] + low if found[at] >= 0 else -1
                         count += 1
-                    self.measure(scratch, low, self.offsets[attributes[cell] + 1])
-                    count = first + propose(scratch, low, self.offsets[attributes[cell] + 1], &ids[first], count - first)
+                    self.measure(scratch, low, high)
+                    count = first + propose(scratch, low, high, &ids[first], count - first)
                     memset(&signals[first, 0], 0, (count - first) * width * sizeof(float))
                     for at in range(first, count):
                         self.write(&signals[at, 0], scratch, ids[at])
@@ -188,41 +186,50 @@ cdef class ValueScorer:
     cdef Scratch new_scratch(self):
         cdef Scratch scratch = Scratch.__new__(Scratch)
         scratch.measures = np.zeros((MEASURES, self.counts.shape[0] + 1), dtype=np.float32)
-        scratch.similarities = np.empty(self.products.width + 1, dtype=np.float32)
-        scratch.wanted = np.empty(self.offsets.shape[0], dtype=np.uint8)
+        scratch.similarities = np.empty((LANES, self.products.width + 1), dtype=np.float32)
+        scratch.kernel = np.zeros((self.products.width + 1, LANES), dtype=np.float32)
+        scratch.ridge_scores = np.empty((self.counts.shape[0] + 1, LANES), dtype=np.float32)
+        scratch.has_ridge_scores = np.empty(self.offsets.shape[0], dtype=np.uint8)
         scratch.embedding = np.empty(self.vectors.shape[2] + 1, dtype=np.int16)
         return scratch
 
-    cdef void clear(self, Scratch scratch, const int* attributes, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t at, kind, low, size
-        memset(&scratch.similarities[0], 0, self.products.width * sizeof(float))
-        memset(&scratch.wanted[0], 0, scratch.wanted.shape[0])
-        for at in range(count):
-            low, scratch.wanted[attributes[at]] = self.offsets[attributes[at]], True
-            size = self.offsets[attributes[at] + 1] - low
-            for kind in range(MEASURES):
-                memset(&scratch.measures[kind, low], 0, size * sizeof(float))
+    cdef void start_group(self, Scratch scratch, Sparse vectors, Py_ssize_t first) noexcept nogil:
+        cdef Py_ssize_t lane, at
+        cdef float* similarities
+        memset(&scratch.has_ridge_scores[0], 0, scratch.has_ridge_scores.shape[0])
+        for lane in range(min(vectors.height - first, <Py_ssize_t>LANES)):
+            similarities = &scratch.similarities[lane, 0]
+            memset(similarities, 0, self.products.width * sizeof(float))
+            self.products.add(vectors, first + lane, similarities)
+            for at in range(self.products.width):
+                scratch.kernel[at, lane] = similarities[at] * (similarities[at] > MIN_SIMILARITY)
+
+    cdef void start_cell(self, Scratch scratch, Py_ssize_t attribute, Py_ssize_t lane) noexcept nogil:
+        """Clear the measures of the attribute's values, and set that of the ridge regression."""
+        cdef Py_ssize_t kind, value, low = self.offsets[attribute], high = self.offsets[attribute + 1]
+        for kind in range(MEASURES):
+            memset(&scratch.measures[kind, low], 0, (high - low) * sizeof(float))
+        for value in range(low, high):
+            if not scratch.has_ridge_scores[attribute]:
+                weigh_lanes(self.ridge_by_value, value, &scratch.kernel[0, 0], &scratch.ridge_scores[value, 0])
+            scratch.measures[RIDGE, value] = scratch.ridge_scores[value, lane]
+        scratch.has_ridge_scores[attribute] = True
 
     cdef void add_features(self, Scratch scratch, Sparse vectors, Py_ssize_t product) noexcept nogil:
         cdef Py_ssize_t at, entry, feature, value
-        self.products.add(vectors, product, &scratch.similarities[0])
+        self.linear.add(vectors, product, &scratch.measures[LINEAR, 0])
         for at in range(vectors.starts[product], vectors.starts[product + 1]):
             feature = vectors.columns[at]
-            self.linear.add_row(feature, vectors.weights[at], &scratch.wanted[0], &scratch.measures[LINEAR, 0])
             self.names.add_row(feature, 1, &scratch.measures[OVERLAP, 0])
             for entry in range(self.rules.starts[feature], self.rules.starts[feature + 1]):
                 value = self.rules.columns[entry]
                 scratch.measures[RULE, value] = max(scratch.measures[RULE, value], self.rules.weights[entry])
 
-    cdef void add_neighbours(self, Scratch scratch) noexcept nogil:
-        """The ridge regression, and two votes of the nearest products: of all of them, and mostly of the very nearest."""
-        cdef const float* similarities = &scratch.similarities[0]
+    cdef void vote(self, Scratch scratch, const float* similarities) noexcept nogil:
+        """The nearest products vote for their values: once all of them, and once mostly the very nearest."""
         cdef int[NEIGHBOURS] nearest
         cdef Py_ssize_t at, entry, value
         cdef float similarity, wide, near
-        for at in range(self.products.width):
-            if similarities[at] > MIN_SIMILARITY:
-                self.ridge.add_row(at, similarities[at], &scratch.wanted[0], &scratch.measures[RIDGE, 0])
         for at in range(largest(similarities, 0, self.products.width, MIN_SIMILARITY, nearest, NEIGHBOURS)):
             similarity = similarities[nearest[at]]
             wide = similarity * similarity

@@ -24,6 +24,7 @@ def test_a_product_is_the_dense_one(seed):
     random = np.random.default_rng(seed)
     rows, dense = scattered(random, 4, 30), scattered(random, 30, 7)
     np.testing.assert_allclose(sparse(dense).combine(sparse(rows)), rows @ dense, atol=1e-5)
+    np.testing.assert_allclose(sparse(dense.T).transposed().combine(sparse(rows)), rows @ dense, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -68,11 +69,12 @@ def test_the_scorer_describes_each_cell_as_dense_matrices_would(seed):
     random = np.random.default_rng(seed)
     matrices, offsets, counts, vectors = scorer_parts(random)
     linear, rules, names, products, cells, ridge = matrices
-    texts, embeddings = scattered(random, 4, 30) / 3, unit_vectors(random, 4, 12)
-    owners, attributes = [0, 0, 2, 2, 2, 3], np.array([3, 0, 1, 2, 3, 0], dtype=np.int32)
+    texts, embeddings = scattered(random, 20, 30) / 3, unit_vectors(random, 20, 12)
+    owners, attributes = [0, 0, 2, 2, 2, 18], np.array([3, 0, 1, 2, 3, 0], dtype=np.int32)
+    firsts = np.searchsorted(owners, np.arange(21))
     # Each cell has a mention of a new value.
     starts, ids, signals, nearest = ValueScorer(*map(sparse, matrices), offsets, counts, vectors).describe(
-        sparse(texts), embeddings, np.array([0, 2, 2, 5, 6]), attributes, np.arange(7), np.full(6, -1, np.int32), 22
+        sparse(texts), embeddings, firsts, attributes, np.arange(7), np.full(6, -1, np.int32), 22
     )
     assert not signals[:, SIGNAL_COUNT:].any()
     for cell, (owner, attribute) in enumerate(zip(owners, attributes, strict=True)):

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 
 from runtime.pipeline.choices import Choices
 from train.recipe import FillRecipe
@@ -36,26 +37,27 @@ def fit_ranker(
         torch.from_numpy, (data.features, data.attributes.repeat(sizes), is_right.astype(np.float32))
     )
     starts, sizes = (each[usable & (sizes > 0)] for each in (data.starts[:-1], sizes))
-    optimizer = torch.optim.Adam([*weights, direct], recipe.ranker_rate, betas=(0.9, 0.98), fused=True)
+    decay = recipe.ranker_decay / max(len(starts), 1)
+    groups = [{"params": weights, "weight_decay": decay}, {"params": [direct], "weight_decay": 0.1 * decay}]
+    optimizer = torch.optim.Adam(groups, recipe.ranker_rate, betas=(0.9, 0.98), fused=True)
 
     def by_place() -> Tensor:
         return torch.from_numpy(columns) @ by_column + by_attribute
 
     for step in range(recipe.ranker_steps if len(starts) else 0):
-        optimizer.param_groups[0]["lr"] = recipe.ranker_rate * min(2 * (1 - step / recipe.ranker_steps), 1)
+        for group in optimizer.param_groups:
+            group["lr"] = recipe.ranker_rate * min(2 * (1 - step / recipe.ranker_steps), 1)
         chosen = random.choice(len(starts), min(recipe.ranker_cells, len(starts)), replace=False)
-        cells = np.arange(len(chosen)).repeat(sizes[chosen])
-        rows = torch.from_numpy(
-            np.arange(len(cells)) + (starts[chosen] - (sizes[chosen].cumsum() - sizes[chosen]))[cells]
-        )
-        inputs, places = features[rows], torch.from_numpy(cells)
+        cells, firsts = np.arange(len(chosen)).repeat(sizes[chosen]), sizes[chosen].cumsum() - sizes[chosen]
+        rows = torch.from_numpy(np.arange(len(cells)) + (starts[chosen] - firsts)[cells])
+        inputs, places = features.index_select(0, rows), torch.from_numpy(cells)
         hidden = (inputs @ first + by_place().index_select(0, attributes[rows])).relu()
-        tops = hidden.new_zeros(len(chosen), size).scatter_reduce(0, places[:, None].expand_as(hidden), hidden, "amax")
+        # Each cell's maximum, several times faster than by `scatter_reduce`.
+        tops = embedding_bag(torch.arange(len(cells)), hidden, torch.from_numpy(firsts).long(), mode="max")
         context = (tops @ pooled + bias).index_select(0, places)
         logits = (hidden @ own + context).relu() @ last + inputs @ direct[:-1] + direct[-1]
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, right[rows], reduction="sum") / len(chosen)
-        penalty = sum(weight.square().sum() for weight in weights) + 0.1 * direct.square().sum()
+        loss = binary_cross_entropy_with_logits(logits, right[rows], reduction="sum") / len(chosen)
         optimizer.zero_grad()
-        (loss + recipe.ranker_decay / 2 * penalty / len(starts)).backward()
+        loss.backward()
         optimizer.step()
     return [weight.detach().double().numpy() for weight in (first, by_place(), own, pooled, bias, last, direct)]
