@@ -53,7 +53,7 @@ class Usage:
             votes_for += (self._weights[products] * self._has[attribute][self._nearest[products]]).sum(-1)
             votes += self._totals[products]
         chances = (votes_for + _PRIOR_VOTES * self._rates.get(attribute, 1)) / (votes + _PRIOR_VOTES)
-        return np.minimum(chances, 1, dtype=np.float32)
+        return np.asarray(chances, np.float32).clip(max=1)
 
 
 def _training_cells(model: FillModel) -> dict[str, float]:
