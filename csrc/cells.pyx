@@ -34,12 +34,13 @@ cdef class IndexedColumn:
     cdef object convention
     cdef const float[::1] mention_precision
     cdef double novelty, in_text
-    cdef bint has_reader, takes_several, is_closed, prefers_known, has_aliases, has_numbers
+    cdef bint has_reader, takes_several, is_closed, supports_guesses, prefers_known, has_aliases, has_numbers
 
     def __init__(self, str name, column, int place, mention_precision):
         self.name, self.place, self.mention_precision = name, place, mention_precision
         self.values, self.ids, self.novelty, self.in_text = column.values, column.ids, column.novelty, column.in_text
         self.has_reader, self.takes_several, self.is_closed = column.has_reader, column.takes_several, column.is_closed
+        self.supports_guesses = column.supports_guesses
         self.convention = convention = column.convention
         self.prefers_known, self.has_aliases = convention.prefers_known, convention.aliases
         self.has_numbers = convention.quantities or convention.slices

@@ -7,6 +7,8 @@ cdef double LITERAL = 0.9
 # From this share on, nothing is inferred.
 cdef double COPIED = 0.98
 COPIED_COLUMN = COPIED
+# Enough to be proposed, and too little to be written by default.
+cdef double UNSUPPORTED_GUESS = 0.75
 
 # What `Summary.combination` weighs, in its order. All that is about the reader counts as far as the reader is trusted.
 cdef enum:
@@ -198,7 +200,8 @@ cdef inline double guess_ceiling(IndexedColumn column, double stated) noexcept:
     """In a column that is taken from the text, a guess does not overrule a span of the confidence `stated`."""
     if column.in_text >= COPIED:
         return 0
-    return 1 if column.takes_several else 1 - column.in_text * column.in_text * stated / 2
+    cdef double ceiling = 1 if column.takes_several else 1 - column.in_text * column.in_text * stated / 2
+    return ceiling if column.supports_guesses else min(ceiling, UNSUPPORTED_GUESS)
 
 
 cdef inline double evidence_ceiling(IndexedColumn column, double read) noexcept:

@@ -39,12 +39,14 @@ cdef Py_ssize_t largest(
     return count
 
 
-cdef inline float cosine(const short* one, const short* other, Py_ssize_t size) noexcept nogil:
-    cdef int total = 0
+cdef inline (float, float) cosines(const short* one, const short* pair, Py_ssize_t size) noexcept nogil:
+    """Of one vector with each of two that lie in a row."""
+    cdef int first = 0, second = 0
     cdef Py_ssize_t at
     for at in range(size):
-        total += one[at] * other[at]
-    return total / (FIXED_POINT * FIXED_POINT)
+        first += one[at] * pair[at]
+        second += one[at] * pair[size + at]
+    return first / (FIXED_POINT * FIXED_POINT), second / (FIXED_POINT * FIXED_POINT)
 
 
 cdef void weigh_lanes(Sparse matrix, Py_ssize_t row, const float* lanes, float* out) noexcept nogil:
@@ -255,8 +257,9 @@ cdef class ValueScorer:
         for value in range(low, high):
             linear[value] /= total
             if self.is_embedded[value]:
-                scratch.measures[BY_CENTROID, value] = cosine(&scratch.embedding[0], &self.vectors[value, 0, 0], size)
-                scratch.measures[BY_NAME, value] = cosine(&scratch.embedding[0], &self.vectors[value, 1, 0], size)
+                scratch.measures[BY_CENTROID, value], scratch.measures[BY_NAME, value] = cosines(
+                    &scratch.embedding[0], &self.vectors[value, 0, 0], size
+                )
             for kind in range(MEASURES):
                 tops[kind] = max(tops[kind], scratch.measures[kind, value])
             wide += scratch.measures[WIDE, value]

@@ -116,7 +116,7 @@ class FillRecipe:
 
     # The combination with the span reader. The prior has a weight for each feature in csrc/combination.pxi.
     combination_prior: tuple[float, ...] = (0, 1, 0, 2, -2, -1.5, -1, -2, 0.5, 0.8, -2, -0.5, -2, 1, 0.4, 0)
-    combination_strength: float = 2.0
+    combination_strength: float = 10.0
     threshold_limits: tuple[float, float] = (0.3, 0.45)
     min_sure_share: float = 0.5
     min_in_text: float = 0.1

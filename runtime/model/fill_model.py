@@ -32,6 +32,8 @@ class Column(msgspec.Struct, frozen=True, dict=True):
     """Whether enough of them were for the span reader to be trusted."""
     takes_several: bool
     is_closed: bool
+    supports_guesses: bool = True
+    """Whether its cells can show that a guess is sure enough to be written."""
 
     @cached_property
     def ids(self) -> dict[str, int]:

@@ -52,7 +52,7 @@ def product(random):
 
 def write(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, COLUMNS)
+        writer = csv.DictWriter(file, dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
         writer.writeheader()
         writer.writerows(rows)
     return path
@@ -216,10 +216,16 @@ def test_a_small_table_with_no_literal_label_trains_without_tuning_the_encoder(t
     rows = [
         {"title": row["title"], "Room": row["Room"]} for row in (product(random) for _ in range(100)) if "Room" in row
     ]
-    rows = [row for row in rows if "Office" not in row["title"]]
-    extractor = Extractor.load(build(tmp_path, rows, "--encoder", tiny_encoder()), "cpu")
+    rows = [row | {"Vendor": "Ours"} for row in rows if "Office" not in row["title"]]
+    rows = [row | {"Outdoor": "Yes"} if at % 2 else row for at, row in enumerate(rows)]
+    rows = [row | {"Age": "Baby" if "Cot" in row["title"] else "Adult"} for row in rows[:9]] + rows[9:]
+    options = ["--encoder", tiny_encoder(), "--attributes", "Room,Vendor,Outdoor,Age"]
+    extractor = Extractor.load(build(tmp_path, rows, *options), "cpu")
     assert "Epoch" not in capsys.readouterr().err
     assert extractor.fill('Pellam Cot, Sand, 19" wide')["Room"].value == "Nursery"
+    # Neither a flag nor a column of nine cells can show that a guess is right. A constant column does.
+    found = extractor.fill(rows[1]["title"])
+    assert {name for name, it in found.items() if it.confidence >= 0.8} == {"Room", "Vendor"}
 
 
 def test_aliases_from_the_user_are_converted(tmp_path, tiny_encoder):

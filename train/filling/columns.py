@@ -1,6 +1,6 @@
 """What kind of column each attribute is."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +19,7 @@ _CLOSED_NOVELTY = 0.02
 _CLOSED_CELLS = 50
 _SHORT_LIST = 8
 _SEVERAL_SHARE = 0.02
+_CONSTANT_SHARE = 0.9
 
 
 def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_reader: bool) -> dict[str, Column]:
@@ -28,7 +29,10 @@ def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_r
     for row in rows:
         for name, label in row.labels.items():
             holders[name] += [row] if label.has_value else []
-    columns = {}
+    by_category, asked = Counter(row.category for row in rows if row.labels), Counter[str]()
+    for category, count in by_category.items():
+        asked.update(dict.fromkeys(assets.schema.attributes_of(category), count))
+    labelled, columns = Counter(name for row in rows for name in row.labels), {}
     for name in filter(known.get, assets.schema.attributes):
         own, convention = holders[name], conventions[name]
         sample = own[:: 1 + len(own) // _SAMPLE]
@@ -42,6 +46,8 @@ def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_r
         # A shop that copies every cell from the text also copies a new one, unless the column has only a few values.
         is_list = in_text < COPIED_COLUMN * len(sample) or len(known[name]) <= _SHORT_LIST
         is_measure = bool(convention.quantities and convention.quantities.exclusive)
+        # Where the only value is such as "Yes", a blank may well mean no, and no cell shows a guess to be wrong.
+        is_flag = len(known[name]) == 1 and labelled[name] < _CONSTANT_SHARE * asked[name]
         columns[name] = Column(
             values=list(known[name]),
             convention=convention,
@@ -50,6 +56,7 @@ def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_r
             has_reader=has_reader and in_text > 0,
             takes_several=sum(len(row.labels[name].values) > 1 for row in own) > _SEVERAL_SHARE * len(own),
             is_closed=novelty <= _CLOSED_NOVELTY and len(own) >= _CLOSED_CELLS and is_list and not is_measure,
+            supports_guesses=len(own) >= MIN_CELLS and not is_flag,
         )
     return columns
 
