@@ -6,6 +6,7 @@ from typing import Self, TypeVar, cast
 
 from runtime.errors import InputError
 from runtime.model.sessions import Device
+from runtime.model.sessions.idle_cores import using_idle_cores
 from runtime.pipeline.engine import Engine
 from runtime.pipeline.jobs import (
     EXTRACT,
@@ -44,7 +45,7 @@ class Extractor:
 
     @classmethod
     def load(cls, path: str | PathLike[str], device: str = "auto", threads: int | None = None) -> Self:
-        """Open a model folder. `threads` limits the streaming methods; by default they use every core."""
+        """Open a model folder. `threads` limits the streaming methods and `answer`, which else use every core."""
         return cls(Engine.load(path, device, threads))
 
     @property
@@ -187,7 +188,8 @@ class Extractor:
     def answer_top(self, question: str, text: Text, k: int = 5, *, min_confidence: float = 0) -> list[Span]:
         """Up to `k` answers that neither overlap nor repeat each other, the best first."""
         job = JobMaker(self._schema, min_confidence).question(question, text)
-        return self._engine.run([job], answer_task(k))[0].spans[question]
+        with using_idle_cores(lambda: self._engine.threads):
+            return self._engine.run([job], answer_task(k))[0].spans[question]
 
     def answer_top_many(
         self, pairs: Iterable[tuple[str, Text]], k: int = 5, *, min_confidence: float = 0

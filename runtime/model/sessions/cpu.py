@@ -15,6 +15,7 @@ from runtime.model.sessions.base import (
     import_onnxruntime,
     session_options,
 )
+from runtime.model.sessions.idle_cores import ThreadedCopy
 from runtime.pausing import pause
 
 TAKES_BATCHES = "ave.takes_batches"
@@ -22,7 +23,7 @@ TAKES_BATCHES = "ave.takes_batches"
 
 
 class CpuSessions(OnnxSessions):
-    batch_tokens = 256
+    batch_tokens = 512
     pad_to_multiple_of = 4
 
     def __init__(self, sessions: dict[str, Any], source: Source) -> None:
@@ -32,6 +33,8 @@ class CpuSessions(OnnxSessions):
             for name, session in sessions.items()
             if "ids" in self._inputs[name] and TAKES_BATCHES not in session.get_modelmeta().custom_metadata_map
         }
+        # The graphs of the `once` reader take too little time to share among threads.
+        self._threaded = ThreadedCopy(lambda threads: cpu_session(source(graph_file("cpu", "pair")), threads))
 
     @classmethod
     def open(cls, names: Sequence[str], source: Source) -> Self:
@@ -39,7 +42,13 @@ class CpuSessions(OnnxSessions):
 
     def run(self, name: str, feeds: Feeds) -> NDArray[np.float32]:
         pause()
-        session, keys = self.graphs[name], self._inputs[name]
+        if name != "pair":
+            return self._run(self.graphs[name], name, feeds)
+        with self._threaded.if_idle() as threaded:
+            return self._run(threaded or self.graphs[name], name, feeds)
+
+    def _run(self, session: Any, name: str, feeds: Feeds) -> NDArray[np.float32]:
+        keys = self._inputs[name]
         if name not in self.one_by_one:
             output: NDArray[np.float32] = session.run(["output"], {key: feeds[key] for key in keys})[0]
             return output
@@ -58,11 +67,17 @@ class CpuSessions(OnnxSessions):
         return output
 
 
-def cpu_session(graph: str | bytes) -> Any:
+def cpu_session(graph: str | bytes, threads: int = 1) -> Any:
     onnxruntime = import_onnxruntime()
     options = session_options()
+    options.intra_op_num_threads = threads
+    # Between the operators of a run the threads wait actively, as waking them would take too long. Then they sleep.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # A shared arena moves buffers between the cores' caches, while malloc keeps each thread's buffers apart.
     options.enable_cpu_mem_arena = False
+    # glibc would return the buffers to the system after each layer, and faulting them in again can take two fifths of
+    # a run. It stops once it has seen a larger block freed (the dynamic threshold in mallopt(3), at most 32 MiB).
+    np.empty(31 * 2**20, dtype=np.uint8)
     try:
         return onnxruntime.InferenceSession(
             graph,
