@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
 import numpy as np
 import onnx_ir as ir
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 from export.graphs import CONTRIB
 from export.quantization.activations import Channels
 from export.quantization.editing import Editor, Linear, constant, only_reader
-from export.quantization.smooth_quant import WEIGHT_LIMIT, smoothing
+from export.quantization.smooth_quant import smoothing
+from export.quantization.weights import LIMIT, weight_steps
 
 # These only move numbers, and move a quarter of the bytes if they come after the rounding.
 _MOVES = ("Reshape", "Transpose", "Gather", "Pad")
@@ -42,10 +42,11 @@ def quantise_linears(
         source = _quantised(editor, source, scale, zero)
         for layer in readers:
             weight = layer.weight * factors[:, None]
-            rounded, steps = _round(weight, WEIGHT_LIMIT, axis=0)
+            steps = weight_steps(weight)
+            rounded = _round(weight, steps)
             # Bias correction (Nagel et al. 2019): the mean of the error that the rounded weights make is known.
             bias = layer.bias + (seen.mean / factors) @ (weight - rounded * steps)
-            inputs = source, rounded, scale, steps[0], zero, None, bias
+            inputs = source, rounded, scale, steps, zero, None, bias
             outputs.append((layer.output, editor.add("MatMulIntegerToFloat", *inputs, domain=CONTRIB)))
     for old, new in outputs:
         editor.replace(old, new)
@@ -69,10 +70,11 @@ def quantise_vocabulary(editor: Editor) -> None:
     if not found:
         return
     lookup, table = max(found, key=lambda it: it[1].size)
-    rounded, steps = (editor.add("Gather", part, lookup.inputs[1]) for part in _round(table, 127, axis=1))
-    editor.replace(lookup.outputs[0], editor.add("Mul", editor.add("Cast", rounded, to=ir.DataType.FLOAT), steps))
+    steps = np.abs(table).max(1, keepdims=True, initial=1e-9) / LIMIT
+    rows, scales = (editor.add("Gather", part, lookup.inputs[1]) for part in (_round(table, steps), steps))
+    editor.replace(lookup.outputs[0], editor.add("Mul", editor.add("Cast", rows, to=ir.DataType.FLOAT), scales))
 
 
-def _round(matrix: NDArray[Any], limit: int, axis: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    steps = (np.abs(matrix).max(axis, keepdims=True) / limit).clip(min=1e-12)
-    return np.rint(matrix / steps).astype(np.int8), steps
+def _round(matrix: NDArray[np.float32], steps: NDArray[np.float32]) -> NDArray[np.int8]:
+    rounded: NDArray[np.int8] = np.rint(matrix / steps).astype(np.int8)
+    return rounded

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import onnx
@@ -38,18 +39,20 @@ def normal():
     return lambda *shape: random.normal(size=shape).astype(np.float32)
 
 
-def test_each_variant_quantises_less_and_weights_fit_in_seven_bits(normal):
+@pytest.mark.parametrize("width", [9, 16, 32])
+def test_each_variant_quantises_less_and_no_sum_of_two_products_saturates(normal, width):
     model = graph_of(
         """g (int64[n] ids) => (float[n, 3] y) {
             x = Gather(table, ids)
             a = MatMul(x, square)
             b = MatMul(a, up)
             biased = Add(bias, b)
-            c = MatMul(biased, down)
+            active = Relu(biased)
+            c = MatMul(active, down)
             y = MatMul(c, logits)
         }""",
-        **{"table": normal(99, 16), "square": normal(16, 16), "up": normal(16, 32), "bias": 9 * normal(32)},
-        **{"down": normal(32, 16), "logits": normal(16, 3)},
+        **{"table": normal(99, 16), "square": normal(16, 16), "up": normal(16, width), "bias": 9 * normal(width)},
+        **{"down": normal(width, 16), "logits": normal(16, 3)},
     )
     feeds = {"ids": np.arange(99)}
     contents = [content for _, content in int8_variants(model, channels_of(model, feeds))]
@@ -60,7 +63,9 @@ def test_each_variant_quantises_less_and_weights_fit_in_seven_bits(normal):
     assert 0.05 > errors[0] > errors[3] > errors[4] == 0
     weights = {node.input[1] for node in variants[0].graph.node if node.op_type == "MatMulIntegerToFloat"}
     signed = [onnx.numpy_helper.to_array(it) for it in variants[0].graph.initializer if it.name in weights]
-    assert [np.abs(it.astype(int)).max() for it in signed] == [64] * 3
+    for sign, weight in product((1, -1), signed):
+        worst = np.add.reduceat(255 * (sign * weight.astype(int)).clip(min=0), range(0, len(weight), 2))
+        assert 2**14 < worst.max() < 2**15
 
 
 def test_smoothing_tames_an_outlier_channel(normal, monkeypatch):
