@@ -13,5 +13,5 @@ def weight_steps(weight: NDArray[np.float32]) -> NDArray[np.float32]:
     to 255, so those two weights must not add up to more than 128. The usual cure, 7 bits for all, rounds more coarsely.
     """
     pairs = weight[:-1:2] + weight[1::2]
-    peaks: NDArray[np.float32] = np.maximum(np.abs(weight).max(0), np.abs(pairs).max(0, initial=1e-9))
-    return peaks / LIMIT
+    steps: NDArray[np.float32] = np.maximum(np.abs(weight).max(0), np.abs(pairs).max(0, initial=1e-9)) / LIMIT
+    return steps
