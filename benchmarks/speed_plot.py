@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _TOP, _RIGHT = 640, 300, 56, 48, 20, 30
+_LETTER, _LINE = 7, 14
 _GREY, _BLUE = "#57606a", "#0969da"
 
 
@@ -39,10 +40,23 @@ def speed_plot(points: Mapping[str, tuple[float, float]], ours: Collection[str])
         text((_LEFT + right) / 2, _HEIGHT - 8, "products a second (log scale)"),
         text(16, (_TOP + floor) / 2, "F1"),
     ]
-    for number, (name, (speed, score)) in enumerate(sorted(points.items(), key=lambda point: point[1])):
+    taken = [(x(speed), y(score) + 4, 10) for speed, score in points.values()]
+    for name, (speed, score) in points.items():
         colour = _BLUE if name in ours else _GREY
         parts.append(f'<circle cx="{x(speed)}" cy="{y(score)}" r="5" fill="{colour}"/>')
-        parts.append(text(x(speed), y(score) + (20 if number % 2 else -10), name, colour))
+        taken.append(_free_place(x(speed), y(score), _LETTER * len(name), taken))
+        parts.append(text(*taken[-1][:2], name, colour))
     size = f'width="{_WIDTH}" height="{_HEIGHT}" viewBox="0 0 {_WIDTH} {_HEIGHT}"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
     return "\n".join([head, *parts, "</svg>\n"])
+
+
+def _free_place(x: int, y: int, width: int, taken: list[tuple[int, int, int]]) -> tuple[int, int, int]:
+    """A label's middle, baseline and width: above, below or beside its point, wherever it covers the least."""
+    aside, middle = width // 2 + 10, min(max(x, _LEFT + width // 2), _WIDTH - width // 2)
+    places = [(middle, y - 10), (middle, y + 20), (x + aside, y + 4), (x - aside, y + 4)]
+
+    def covered(place: tuple[int, int]) -> int:
+        return sum(2 * abs(place[0] - at) < width + wide and abs(place[1] - down) < _LINE for at, down, wide in taken)
+
+    return *min(places, key=covered), width
