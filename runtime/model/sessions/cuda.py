@@ -92,7 +92,9 @@ def _load_libraries(onnxruntime: Any) -> None:
         raise DeviceError(f"ONNX Runtime needs CUDA {needed}, and NVIDIA's driver has CUDA {supported}. Update it.")
     with contextlib.redirect_stdout(io.StringIO()) as said:
         onnxruntime.preload_dlls()
-    if missing := re.findall(r"^Failed to load ([\w.]+):", said.getvalue(), re.MULTILINE):
+    failed = re.findall(r"^Failed to load ([\w.]+):", said.getvalue(), re.MULTILINE)
+    # ONNX Runtime 1.30 also names the two libraries that only other operators than ours need.
+    if missing := [name for name in failed if "nvrtc" not in name and "cufft" not in name]:
         raise DeviceError(f"CUDA needs {', '.join(missing)}. Install ave-extractor with the extra [gpu].")
 
 
