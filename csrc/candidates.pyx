@@ -4,6 +4,7 @@
 from cpython.object cimport PyObject_GenericSetAttr
 from libc.math cimport exp, floor, log1p, tanh
 
+from runtime._matcher import Words
 from runtime.span import Span
 from runtime.text.inflection import ending_size
 
@@ -93,10 +94,26 @@ cpdef bint is_plain(str words, str attribute) except -1:
     return len(attribute) > len(words) or attribute.lower() not in words.lower()
 
 
-def make_span(document, Py_ssize_t start, Py_ssize_t end, str attribute, knowledge, confidence):
+def spans_by_name(dict names not None, index, dict candidates not None, knowledge, choose=None):
+    """For each of an input's names, the spans that `choose` makes of its candidates, or else that of the best one."""
+    cdef Candidate best
+    cdef dict spans = {}
+    for name, attribute in names.items():
+        found = candidates.get((index, attribute))
+        if not found:
+            spans[name] = []
+        elif choose is None:
+            best = found[0]
+            spans[name] = [make_span(best.document, best.start, best.end, attribute, knowledge, best.confidence)]
+        else:
+            spans[name] = choose(found, attribute)
+    return spans
+
+
+cpdef make_span(document, Py_ssize_t start, Py_ssize_t end, str attribute, knowledge, confidence):
     """A `Span`, from offsets in the cleaned text."""
     cdef str cleaned = (<str?>document.text)[start:end]
-    value = knowledge.spelling(attribute, document.key(start, end))
+    value = knowledge.spelling(attribute, Words(document.text, document.boundaries, start, end).key)
     if value and len(cleaned) > len(value):
         end -= ending_size(cleaned, value)
     field, start, end = document.trace(start, end)

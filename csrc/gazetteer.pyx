@@ -1,6 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """Gazetteer features: the known values found in a window, as numbers for each (attribute, token)."""
 
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport log1pf
 from libc.string cimport memcpy
 
@@ -44,15 +45,44 @@ cdef inline void keep_maximum(float* features, const float* signals) noexcept:
         raise_to(&features[signal], signals[signal])
 
 
-cdef inline float share_of(stats):
-    return <float>stats.labelled / (<float>stats.occurrences + 0.5)
+cdef class Signals:
+    """What the statistics of one key say, for each attribute that has it."""
+
+    cdef list names
+    cdef float* own  # SIGNALS for each name, with no competitor
+    cdef float best, second  # the two highest shares
+    cdef Py_ssize_t leader  # the name that has the best
+
+    def __cinit__(self, dict by_attribute not None):
+        cdef Py_ssize_t at = 0
+        cdef float share
+        cdef float* own
+        self.names, self.leader = list(by_attribute), -1
+        self.own = <float*>PyMem_Malloc(len(by_attribute) * SIGNALS * sizeof(float))
+        if not self.own:
+            raise MemoryError
+        for stats in by_attribute.values():
+            own = self.own + at * SIGNALS
+            own[COUNT], own[LISTED], own[COMPETITOR] = log1pf(stats.labelled) / 2, <bint>stats.listed, 0
+            own[SHARE] = <float>stats.labelled / (<float>stats.occurrences + 0.5)
+            share = max(own[SHARE], LISTED_SHARE * own[LISTED])
+            if share > self.best:
+                self.best, self.second, self.leader = share, self.best, at
+            elif share > self.second:
+                self.second = share
+            at += 1
+
+    def __dealloc__(self):
+        PyMem_Free(self.own)
 
 
-def gazetteer_features(list windows not None, Py_ssize_t width):
+def gazetteer_features(list windows not None, Py_ssize_t width, tuple caches=None):
     """Return features[row, 1 + token] for a list of (`Matches`, token table, attributes), with a row for each attribute.
 
     The signals are the log count, the share of occurrences that were labelled, whether the value was
     listed, and the best share that another attribute has. Overlapping matches leave their maximum.
+
+    `caches` is a dict for each kind of match, to be passed again for as long as a key's statistics stay the same.
     """
     cdef Py_ssize_t row, same, first = 0
     cdef const int[:, ::1] tokens
@@ -65,9 +95,9 @@ def gazetteer_features(list windows not None, Py_ssize_t width):
             raise ValueError("The tokens do not fit the width.")
         own = features[first:first + len(attributes)]
         rows = {name: row for row, name in enumerate(attributes)}
-        add_matches(own, values, tokens, rows, VALUE_COVERS, VALUE_BEGINS, VALUE_ENDS)
-        add_matches(own, patterns, tokens, rows, PATTERN_COVERS, PATTERN_BEGINS, PATTERN_ENDS)
-        add_matches(own, words, tokens, rows, WORD_COVERS, WORD_COVERS, WORD_COVERS)
+        add_matches(own, values, caches and caches[0], tokens, rows, VALUE_COVERS, VALUE_BEGINS, VALUE_ENDS)
+        add_matches(own, patterns, caches and caches[2], tokens, rows, PATTERN_COVERS, PATTERN_BEGINS, PATTERN_ENDS)
+        add_matches(own, words, caches and caches[1], tokens, rows, WORD_COVERS, WORD_COVERS, WORD_COVERS)
         # Training asks for some attributes twice, and only the last of such rows has been written as theirs.
         for row in range(len(attributes) if len(rows) < len(attributes) else 0):
             same = rows[attributes[row]]
@@ -78,35 +108,39 @@ def gazetteer_features(list windows not None, Py_ssize_t width):
 
 
 cdef add_matches(
-    float[:, :, ::1] features, list matches, const int[:, ::1] tokens, dict rows, int covers, int begins, int ends
+    float[:, :, ::1] features,
+    list matches,
+    dict cache,
+    const int[:, ::1] tokens,
+    dict rows,
+    int covers,
+    int begins,
+    int ends,
 ):
-    cdef Py_ssize_t row, token, first, last, leader
-    cdef float share, best, second, competitor
-    cdef float[SIGNALS] signals
-    cdef dict by_attribute
-    signals[COMPETITOR] = 0
-    for start, end, _, by_attribute in matches:
+    cdef Py_ssize_t at, row, token, first, last, leader
+    cdef float competitor
+    cdef Signals signals
+    for start, end, key, by_attribute in matches:
         first = 1 + first_ending_after(tokens, start)
         last = min(1 + first_ending_after(tokens, <Py_ssize_t>end - 1), tokens.shape[0])
         if first > last:
             continue
-        best, second, leader = 0, 0, -1
-        for name, stats in by_attribute.items():
-            row = rows.get(name, -1)
-            signals[SHARE], signals[LISTED] = share_of(stats), <bint>stats.listed
-            share = max(signals[SHARE], LISTED_SHARE * signals[LISTED])
-            if share > best:
-                best, second, leader = share, best, row
-            elif share > second:
-                second = share
+        signals = cache.get(key) if cache else None
+        if signals is None:
+            signals = Signals(by_attribute)
+            if cache is not None:
+                cache[key] = signals
+        leader = -1
+        for at in range(len(signals.names)):
+            row = rows.get(signals.names[at], -1)
             if row >= 0:
-                signals[COUNT] = log1pf(stats.labelled) / 2
+                leader = row if at == signals.leader else leader
                 for token in range(first, last + 1):
-                    keep_maximum(&features[row, token, covers * SIGNALS], signals)
-                keep_maximum(&features[row, first, begins * SIGNALS], signals)
-                keep_maximum(&features[row, last, ends * SIGNALS], signals)
+                    keep_maximum(&features[row, token, covers * SIGNALS], signals.own + at * SIGNALS)
+                keep_maximum(&features[row, first, begins * SIGNALS], signals.own + at * SIGNALS)
+                keep_maximum(&features[row, last, ends * SIGNALS], signals.own + at * SIGNALS)
         for row in range(features.shape[0]):
-            competitor = second if row == leader else best
+            competitor = signals.second if row == leader else signals.best
             for token in range(first, last + 1):
                 raise_to(&features[row, token, covers * SIGNALS + COMPETITOR], competitor)
             raise_to(&features[row, first, begins * SIGNALS + COMPETITOR], competitor)

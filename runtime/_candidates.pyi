@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,6 +38,13 @@ def add_candidates(
     rules: EdgeRules,
 ) -> None: ...
 def is_plain(words: str, attribute: str) -> bool: ...
+def spans_by_name(
+    names: dict[str, str],
+    index: int,
+    candidates: dict[tuple[int, str], list[Candidate]],
+    knowledge: Knowledge,
+    choose: Callable[[list[Candidate], str], list[Span]] | None = None,
+) -> dict[str, list[Span]]: ...
 def make_span(
     document: Document, start: int, end: int, attribute: str, knowledge: Knowledge, confidence: float
 ) -> Span: ...

@@ -7,5 +7,7 @@ FEATURES: int
 SHARE_COLUMNS: list[int]
 
 def gazetteer_features(
-    windows: list[tuple[Matches, NDArray[np.int32], list[str]]], width: int
+    windows: list[tuple[Matches, NDArray[np.int32], list[str]]],
+    width: int,
+    caches: tuple[dict[str, object], ...] | None = None,
 ) -> NDArray[np.float32]: ...

@@ -7,7 +7,7 @@ from numbers import Integral
 from os import PathLike
 from typing import Any, Self
 
-from runtime._candidates import Candidate
+from runtime._candidates import Candidate, spans_by_name
 from runtime.errors import InputError
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
@@ -111,11 +111,12 @@ class Engine:
     def spans(
         self, batch: Batch, index: int, candidates: dict[tuple[int, str], list[Candidate]]
     ) -> dict[str, list[Span]]:
-        spans, task, assets = {}, batch.task, self.assets
-        for name, attribute in batch.jobs[index].names.items():
-            found = candidates.get((index, attribute))
-            own = choose_spans(found, attribute, task, assets) if found else []
-            spans[name] = own if attribute in self._trained else self._untrained(batch, index, attribute, own)
+        names, task = batch.jobs[index].names, batch.task
+        choose = partial(choose_spans, task=task, assets=self.assets) if task.top_k > 1 else None
+        spans = spans_by_name(names, index, candidates, self.assets.knowledge, choose)
+        if not self._trained.issuperset(names.values()):
+            untrained = ((name, own) for name, own in names.items() if own not in self._trained)
+            spans |= {name: self._untrained(batch, index, own, spans[name]) for name, own in untrained}
         return spans
 
     def _untrained(self, batch: Batch, index: int, attribute: str, guesses: list[Span]) -> list[Span]:

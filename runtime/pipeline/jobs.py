@@ -54,7 +54,7 @@ class Constraints(NamedTuple):
 
 class Job(NamedTuple):
     text: Text
-    names: Mapping[str, str]
+    names: dict[str, str]
     """Each attribute or question as the caller spelled it, and as the model does."""
     constraints: Constraints = Constraints()
     category: str | None = None

@@ -8,14 +8,12 @@ from runtime.span import Span
 
 
 def choose_spans(found: list[Candidate], attribute: str, task: Task, assets: Assets) -> list[Span]:
-    if task.top_k == 1 or (task.name != "answer" and attribute in assets.profile.single_valued):
-        best = found[0]
-        return [make_span(best.document, best.start, best.end, attribute, assets.knowledge, best.confidence)]
+    """For a task that asks for several."""
     if task.name == "answer":
         chosen = _distinct(found)[: task.top_k]
         confidences = alternative_confidences(chosen[0].confidence, [candidate.score for candidate in chosen])
     else:
-        chosen = all_values(found)
+        chosen = found[:1] if attribute in assets.profile.single_valued else all_values(found)
         confidences = [candidate.confidence for candidate in chosen]
     return [
         make_span(candidate.document, candidate.start, candidate.end, attribute, assets.knowledge, confidence)

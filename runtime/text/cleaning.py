@@ -4,8 +4,8 @@ import html
 import unicodedata
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+import msgspec
 import regex
 
 from runtime.pausing import pause
@@ -62,8 +62,7 @@ _GAPS = ("", _INLINE_TAG, " ", WALL)
 """What may stand between two characters. Of several, the last in this order stays."""
 
 
-@dataclass(frozen=True, slots=True)
-class Cleaned:
+class Cleaned(msgspec.Struct, frozen=True):
     """Cleaned text, with the range of the original behind each of its characters."""
 
     text: str

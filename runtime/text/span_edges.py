@@ -24,14 +24,14 @@ _OTHER_PRODUCT = re.compile(
     re.IGNORECASE,
 )
 # Every match of the three patterns above holds one of these.
-_CUES = ("non", "not ", "faux", "fake", "tation ", "-free", "ible ", "ment for", "e with", "s with", "l with", "bought")
+_CUE = re.compile("non|not |faux|fake|tation |-free|ible |ment for|[esl] with|bought")
 _CUE_REACH = 60
 
 
 def has_cues(text: str, start: int, end: int) -> bool:
     """A quick test: without cues, no span in this part of the text is negated or names another product."""
     around = text[max(start - _CUE_REACH, 0) : end + len("-free")].lower()
-    return any(map(around.__contains__, _CUES))
+    return _CUE.search(around) is not None
 
 
 def trim(document: Document, start: int, end: int, is_allowed: Callable[[str], bool]) -> tuple[int, int]:

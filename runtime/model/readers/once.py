@@ -64,6 +64,7 @@ class OnceReader(Reader):
         # The model's own attributes stay cached. Callers can send any number of other names, so those are evicted.
         self._own_vector, self._other_vector = cache(self._encode_query), lru_cache(CACHED_QUERIES)(self._encode_query)
         self._own = frozenset(assets.schema.attributes)
+        self._signals: tuple[dict[str, object], ...] = {}, {}, {}
 
     def cost(self, characters: int, attributes: int) -> int:
         return characters + (characters + 16) * attributes // _ATTRIBUTES_PER_ENCODING
@@ -90,7 +91,7 @@ class OnceReader(Reader):
             parts = [text.attributes[at : at + max_rows] for text in batch]
             cells = [(text.source, name) for text, names in zip(batch, parts, strict=True) for name in names]
             tables = [window.table for window in windows]
-            features = gazetteer_features(list(zip(matches, tables, parts, strict=True)), width)
+            features = gazetteer_features(list(zip(matches, tables, parts, strict=True)), width, self._signals)
             sources = np.arange(len(batch)).repeat(list(map(len, parts)))
             vectors = [self._own_vector(name) if name in self._own else self._other_vector(name) for _, name in cells]
             queries = np.frombuffer(bytearray().join(vectors), dtype=np.float32)

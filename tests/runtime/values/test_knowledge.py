@@ -108,6 +108,9 @@ def test_gazetteer_features_mark_the_tokens_of_known_values(tokenizer):
     )
     assert np.array_equal(colour, again)
     assert np.array_equal(colour, alone)
+    caches = {}, {}, {}
+    cached = [gazetteer_features([(matches, window.table, [name])], 6, caches)[0] for name in ("Color", "Size")]
+    assert np.array_equal(cached, [colour, other])
     count, share, _, competitor = colour[:, :4].T
     assert count == pytest.approx([0, math.log(3) / 2, 0, math.log(8) / 2, math.log(8) / 2, 0])
     assert share[1] == pytest.approx(2 / 4.5)
