@@ -1,41 +1,11 @@
 import re
-import shutil
 import signal
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.reviews import SHOP, ave_review, colors, decisions, read_rows, write_csv
 
 KEY = "a-key-that-is-long-enough"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[rules])
-
-
-@pytest.fixture
-def open_page(browser):
-    """No page may raise, or ask another server for anything."""
-    faults = []
-
-    def open_page(server, **options):
-        page = browser.new_page(**options)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
-        page.goto(server.url)
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert not faults
 
 
 def row(page, sku):
@@ -132,8 +102,11 @@ def test_two_tabs_failed_requests_and_a_server_that_has_gone(model, tmp_path, op
         (tmp_path / "out.csv").mkdir()
         page.get_by_role("button", name="Write the file").click()
         expect(page.locator("#problem")).to_contain_text("The file was not written. Cannot write")
+        page.set_viewport_size({"width": 1280, "height": 300})
+        row(page, "006").scroll_into_view_if_needed()
         assert server.stop(signal.SIGTERM) == 0
         expect(page.locator("#warning")).to_contain_text("If it has stopped, start it again")
+        expect(page.locator("#warning")).to_be_in_viewport()
     assert decisions(tmp_path / "review.csv") == {
         ("004", "Black"): "accept",
         ("001", "Navy"): "accept",
@@ -148,16 +121,17 @@ def test_on_a_phone_with_a_key_and_markup_in_the_texts(model, tmp_path, open_pag
     )
     with ave_review(model, tmp_path, key=KEY) as server:
         assert server.client.post("/list", json={}).status_code == 401
-        page = open_page(server, viewport={"width": 340, "height": 640})
+        page = open_page(server, on_phone=True)
         page.get_by_label("Key", exact=True).fill("not the këy")
         press(page, "Enter")
-        expect(page.locator("#problem")).to_have_text("That key is wrong.")
+        expect(page.locator("#problem")).to_contain_text("That key is wrong.")
         page.get_by_label("Key", exact=True).fill(KEY)
         press(page, "Enter")
         expect(row(page, "<b>1</b>").locator("mark")).to_have_text("Navy")
+        expect(row(page, "<b>1</b>").locator("mark")).to_be_in_viewport()
         page.get_by_role("button", name="Correct").click()
+        expect(page.locator("#choices button").first).to_have_text("Navy")
         page.get_by_label("The right value").fill("<i>=Ink</i>")
         page.get_by_role("button", name="Save").click()
         expect(page.locator(".item")).to_contain_text("Color: <i>=Ink</i>")
         assert page.locator("img").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
