@@ -1,7 +1,7 @@
 """Running a model over a table's rows, and counting what becomes of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
 from typing import TypeAlias
@@ -16,6 +16,8 @@ from runtime.tabulating import counted
 _MAX_CUTS = 20
 Runner: TypeAlias = Callable[[Iterator[Job]], Iterator[Result]]
 """Gives the result of each job, in order: an engine here, or a cluster."""
+Answer: TypeAlias = tuple[str, bool, bool]
+"""A value that is written: its name, whether it was inferred, and whether it was accepted or corrected."""
 
 
 @dataclass
@@ -35,6 +37,17 @@ class Counts:
     """The cells that are filled already, and that the review file rejects or corrects."""
     cuts: list[str] = field(default_factory=list)
     """A note on each settled cell that gets only a part of its values."""
+
+    def add(self, answers: Iterable[Answer], times: int = 1) -> None:
+        for name, is_inferred, is_reviewed in answers:
+            self.written[name] += times
+            self.inferred[name] += times * is_inferred
+            self.reviewed += times * is_reviewed
+
+    def hold_back(self, answers: Sequence[Answer]) -> None:
+        """They were counted as written."""
+        self.add(answers, -1)
+        self.held_back.update(name for name, *_ in answers)
 
     def warnings(self) -> list[str]:
         lines = self.cuts[:_MAX_CUTS]
@@ -78,14 +91,18 @@ class Filling:
                 counts.asked[name] += 1
         for name in held_back:
             counts.held_back[name] += 1
-        for name, value in cells.items():
-            if value:
-                counts.written[name] += 1
-                counts.inferred[name] += value.source == "inferred"
+        counts.add(answers_of(request, result))
 
     def _count_decisions(self, request: Request, result: Result) -> None:
-        written = (request.decided.get(fold_name(request.job.names[name])) for name, it in result.values.items() if it)
-        self.counts.reviewed += sum(bool(cell and cell.settling) for cell in written)
         self.counts.cuts += self._requests.cuts(request, result)
         filled = ((request.decided.get(fold_name(name)), label) for name, label in request.filled.items())
         self.counts.contradicted += sum(contradicts(cell, label) for cell, label in filled if cell)
+
+
+def answers_of(request: Request, result: Result) -> list[Answer]:
+    settled = {name for name, cell in request.decided.items() if cell.settling}
+    return [
+        (name, value.source == "inferred", bool(settled) and fold_name(request.job.names[name]) in settled)
+        for name, value in result.cells().items()
+        if value
+    ]
