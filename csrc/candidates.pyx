@@ -1,7 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False
 """The spans that the search found, as objects: candidates with a confidence, and then a caller's `Span`."""
 
-from cpython.object cimport PyObject_GenericSetAttr
 from libc.math cimport exp, floor, log1p, tanh
 
 from runtime._matcher import Words
@@ -10,6 +9,7 @@ from runtime.text.inflection import ending_size
 
 include "flags.pxi"
 include "found_spans.pxi"
+include "frozen.pxi"
 
 cdef tuple SPAN_FIELDS = Span.__slots__
 
@@ -120,9 +120,4 @@ cpdef make_span(document, Py_ssize_t start, Py_ssize_t end, str attribute, knowl
     cdef str text = (<str?>field.original)[start:end]
     if value is None:
         value = text if text.isprintable() and not ("<" in text or "&" in text or "[" in text) else cleaned
-    # This is what a frozen dataclass's constructor does, several times faster.
-    span = Span.__new__(Span)
-    cdef tuple values = (text, start, end, field.name, value, confidence)
-    for at in range(len(values)):
-        PyObject_GenericSetAttr(span, SPAN_FIELDS[at], values[at])
-    return span
+    return new_frozen(Span, SPAN_FIELDS, (text, start, end, field.name, value, confidence))

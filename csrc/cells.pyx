@@ -1,11 +1,10 @@
 # cython: language_level=3, wraparound=False, cdivision=True
 """The work that `fill` does for each cell, from the mentions in the text to the `Value`.
 
-This file has the objects. The three that it includes are the steps, in their order.
+This file has the objects. The three that it includes at its end are the steps, in their order.
 """
 
 cimport cython
-from cpython.object cimport PyObject_GenericSetAttr
 from libc.math cimport log, log1p, sqrt, tanh
 
 import numpy as np
@@ -17,6 +16,7 @@ from runtime.value import Value
 from runtime.values.features import title_end
 from runtime.values.quantities import find_quantities
 
+include "frozen.pxi"
 include "pausing.pxi"
 
 cdef Py_ssize_t MAX_READS = 4
@@ -69,7 +69,7 @@ cdef class Read:
 
 
 cdef list to_reads(list candidates):
-    """Of the reader's `Candidate`s, best first. Fields that training never saw count only where the others have none."""
+    """From `Candidate`s, best first. Fields that training never saw count only where the others have none."""
     cdef Read read
     cdef list reads = []
     for candidate in candidates[:MAX_READS]:
@@ -89,7 +89,7 @@ cdef class Option:
     cdef Mention mention
     cdef Read read
     cdef bint is_ranked
-    cdef bint is_listed  # whether the user named the span's words as a value or an alias, and the column has not had them
+    cdef bint is_listed  # whether the user listed the span's words, and the column has not had them
     cdef double logit, reliability, confidence
 
 

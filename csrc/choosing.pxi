@@ -61,7 +61,8 @@ cdef class Chooser:
         find_mentions(cells, document, self.matcher)
         for cell in cells:
             name, is_evident = cell.column.name, bool(cell.mentions or cell.reads)
-            if name in reviewed or self.has_hope(cell.column, cell.reads, is_evident, doubts_of(name, chances, familiarity)):
+            doubts = doubts_of(name, chances, familiarity)
+            if name in reviewed or self.has_hope(cell.column, cell.reads, is_evident, doubts):
                 kept.append(cell)
         return kept
 
@@ -88,7 +89,8 @@ cdef class Chooser:
             values, rejected = dict.fromkeys(product.attributes), product.job.constraints.rejected
             for cell in own:
                 name = cell.column.name
-                doubts, low = doubts_of(name, chances, familiarity), FAR_SHARE * <double>self.min_similarity.get(name, 0.0)
+                doubts = doubts_of(name, chances, familiarity)
+                low = FAR_SHARE * <double>self.min_similarity.get(name, 0.0)
                 if similarities[number] < low:
                     doubts.near = similarities[number] / low
                 values[name] = self.value(cell, doubts, reviewed.get(name), rejected.get(name) if rejected else None)
@@ -113,13 +115,14 @@ cdef class Chooser:
             return None
         values = (best.value,)
         if len(options) > 1 and (cell.column.takes_several or reviewed is not None):
-            values = in_order_of_text([it for it in options if it is best or (<Option>it).confidence >= MIN_FURTHER_CONFIDENCE])
+            further = [it for it in options if it is not best and (<Option>it).confidence >= MIN_FURTHER_CONFIDENCE]
+            values = in_order_of_text([best, *further])
         return self.make_value(cell, best, values)
 
     cdef object make_value(self, Cell cell, Option best, tuple values):
         cdef Mention mention = best.mention
         cdef Read read = best.read
-        cdef Py_ssize_t start, end, at
+        cdef Py_ssize_t start, end
         confidence, source, evidence = <long>(1e4 * min(best.confidence, MAX_CONFIDENCE) + 0.5) / 1e4, "inferred", None
         if has_evidence(best):
             # The mention has the value's own edges, which the span may overrun.
@@ -130,12 +133,7 @@ cdef class Chooser:
             own = confidence if read is None else read.confidence
             evidence = make_span(cell.document, start, end, cell.column.name, self.knowledge, own)
             source = "copied" if cell.document.text[start:end].casefold() == best.value.casefold() else "converted"
-        # This is what a frozen dataclass's constructor does, several times faster.
-        value = Value.__new__(Value)
-        cdef tuple fields = (best.value, values, confidence, source, evidence)
-        for at in range(len(fields)):
-            PyObject_GenericSetAttr(value, VALUE_FIELDS[at], fields[at])
-        return value
+        return new_frozen(Value, VALUE_FIELDS, (best.value, values, confidence, source, evidence))
 
 
 cdef Option reviewed_option(list options, str value):

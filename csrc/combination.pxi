@@ -184,7 +184,10 @@ cdef void score_options(Cell cell, const double* weights):
         logit = 0
         for at in range(FEATURE_COUNT):
             logit += weights[at] * row[at]
-        ceiling = evidence_ceiling(column, read_confidence(option)) if has_evidence(option) else guess_ceiling(column, stated)
+        if has_evidence(option):
+            ceiling = evidence_ceiling(column, read_confidence(option))
+        else:
+            ceiling = guess_ceiling(column, stated)
         option.confidence = max(min(sigmoid(logit), ceiling), option.is_listed * read_confidence(option))
         total += option.confidence
         if best is None or option.confidence > best.confidence:

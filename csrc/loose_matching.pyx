@@ -10,6 +10,7 @@ from functools import lru_cache
 
 import regex
 
+include "characters.pxi"
 include "flags.pxi"
 include "hashing.pxi"
 include "pausing.pxi"
@@ -26,26 +27,10 @@ cdef object ACCENT = re.compile(r"[\u0300-\u036f]")
 cdef object match_word_character = regex.compile(r"\w").match, match_mark = regex.compile(r"\p{M}").match
 
 
-cdef inline Py_UCS4 char_at(str text, Py_ssize_t at) noexcept:
-    """Beyond either end of the text there is a space."""
-    return text[at] if 0 <= at < len(text) else <Py_UCS4>32
-
-
 cdef inline bint is_word_character(Py_UCS4 c):
     if <unsigned int>c < 128:
         return c.isalnum() or c == "_"
     return c.isalpha() or match_word_character(c) is not None
-
-
-cdef inline bint is_unspaced(unsigned int point) noexcept:
-    """In Thai, Lao, Burmese, Khmer and CJK, each letter counts as a word."""
-    return 0xE00 <= point < 0xF00 or 0x1000 <= point < 0x10A0 or 0x1780 <= point < 0x1800 or point >= 0x2E80
-
-
-cdef inline Py_ssize_t digits_end(str text, Py_ssize_t at) noexcept:
-    while char_at(text, at).isdecimal():
-        at += 1
-    return at
 
 
 cdef Py_ssize_t letters_end(str text, Py_ssize_t start) except -1:
@@ -64,8 +49,8 @@ cdef Py_ssize_t letters_end(str text, Py_ssize_t start) except -1:
 
 cdef Py_ssize_t number_end(str text, Py_ssize_t start) except -1:
     cdef Py_ssize_t end = digits_end(text, start), before = start - 1 - (char_at(text, start - 1) in "-/:")
-    if char_at(text, end) in "-/: " and char_at(text, end + 1).isdecimal() and not is_word_character(char_at(text, before)):
-        if fraction := match_fraction(text, start):
+    if char_at(text, end) in "-/: " and char_at(text, end + 1).isdecimal():
+        if not is_word_character(char_at(text, before)) and (fraction := match_fraction(text, start)):
             return fraction.end()
     while char_at(text, end) in ".," and char_at(text, end + 1).isdecimal():
         end = digits_end(text, end + 1)
@@ -186,8 +171,9 @@ cdef class LooseMatcher:
                 if last > first and (at - previous_end > LONGEST_GAP or text.find("\n", previous_end, at) >= 0):
                     break
                 key = join(whole, singulars, word)
-                if key in self.entries and is_edge(boundaries[end]) and (len(key) > 2 or stands_alone(text, start, end, key)):
-                    found.append((start, end, key, self.entries[key]))
+                if key in self.entries and is_edge(boundaries[end]):
+                    if len(key) > 2 or stands_alone(text, start, end, key):
+                        found.append((start, end, key, self.entries[key]))
                 whole, singulars, previous_end = whole + word, singulars + singular(word), end
                 if not (self.continues(whole, len(whole)) or self.continues(singulars, len(singulars))):
                     break

@@ -46,7 +46,8 @@ cdef void find_known_values(dict cells, document, matcher):
             cell = cells.get(name)
             if cell is None:
                 continue
-            mention = note(cell, cell.column.values[at], start, end, lies_in(start, end, cell.reached_start, cell.reached_end))
+            is_part = lies_in(start, end, cell.reached_start, cell.reached_end)
+            mention = note(cell, cell.column.values[at], start, end, is_part)
             mention.as_words = cell.column.mention_precision[at]
             mention.is_part_of_other = lies_in(start, end, widest_start, widest_end)
             if end > cell.reached_end:

@@ -1,18 +1,5 @@
 # Numbers that are written as several words: 1/2, 1 / 2, 1 1/2, 1 and 1/2, .8, 1 100, 1'000, 16:9 and -20°.
 
-cdef inline Py_UCS4 char_at(str text, Py_ssize_t at):
-    """Beyond either end of the text there is a space."""
-    if 0 <= at < len(text):
-        return text[at]
-    return " "
-
-
-cdef inline Py_ssize_t digits_end(str text, Py_ssize_t at):
-    while char_at(text, at).isdecimal():
-        at += 1
-    return at
-
-
 cdef Py_ssize_t denominator_start(str text, Py_ssize_t start):
     """Where the denominator begins if a proper fraction is at `start`, or else 0."""
     cdef Py_ssize_t end = digits_end(text, start), slash = end + (char_at(text, end) == " ")

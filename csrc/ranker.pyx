@@ -13,7 +13,8 @@ cdef enum:
 
 
 cdef void layer(
-    const float* inputs, Py_ssize_t count, const float* weights, const float* bias, Py_ssize_t size, float floor, float* out
+    const float* inputs, Py_ssize_t count, const float* weights, const float* bias, Py_ssize_t size,
+    float floor, float* out,
 ) noexcept nogil:
     """out = max(inputs @ weights + bias, floor)"""
     cdef float[LANES] sums
@@ -59,7 +60,7 @@ cdef class Ranker:
 
     def rank(self, const float[:, ::1] features, const int[::1] attributes, const int[::1] starts):
         """Cell k is of `attributes[k]`, and has the rows of `features` from `starts[k]` to `starts[k + 1]`."""
-        cdef Py_ssize_t cell, most = 0, cells = attributes.shape[0]
+        cdef Py_ssize_t cell, first, end, most = 0, cells = attributes.shape[0]
         if starts.shape[0] != cells + 1 or starts[0] or starts[cells] != features.shape[0]:
             raise ValueError("The cells do not divide the candidates.")
         if features.shape[1] != self.first.shape[0]:
@@ -72,15 +73,15 @@ cdef class Ranker:
         cdef float[::1] logits = table, scratch = np.empty((most + 3) * self.bias.shape[0], dtype=np.float32)
         with nogil:
             for cell in range(cells):
-                self.rank_cell(
-                    &features[starts[cell], 0], starts[cell + 1] - starts[cell], attributes[cell], &scratch[0], &logits[starts[cell]]
-                )
+                first, end = starts[cell], starts[cell + 1]
+                self.rank_cell(&features[first, 0], end - first, attributes[cell], &scratch[0], &logits[first])
         return table
 
     cdef void rank_cell(
         self, const float* features, Py_ssize_t rows, Py_ssize_t attribute, float* scratch, float* logits
     ) noexcept nogil:
         cdef Py_ssize_t row, at, count = self.first.shape[0], size = self.bias.shape[0]
+        cdef const float* own_bias = &self.by_attribute[attribute, 0]
         cdef float* tops = scratch
         cdef float* context = scratch + size
         cdef float* mixed = scratch + 2 * size
@@ -88,10 +89,11 @@ cdef class Ranker:
         for at in range(size):
             tops[at] = 0
         for row in range(rows):
-            layer(features + row * count, count, &self.first[0, 0], &self.by_attribute[attribute, 0], size, 0, hidden + row * size)
+            layer(features + row * count, count, &self.first[0, 0], own_bias, size, 0, hidden + row * size)
             for at in range(size):
                 tops[at] = max(tops[at], hidden[row * size + at])
         layer(tops, size, &self.pooled[0, 0], &self.bias[0], size, -1e30, context)
         for row in range(rows):
             layer(hidden + row * size, size, &self.own[0, 0], context, size, 0, mixed)
-            logits[row] = dot(mixed, &self.last[0], size) + dot(features + row * count, &self.direct[0], count) + self.direct[count]
+            logits[row] = dot(mixed, &self.last[0], size) + dot(features + row * count, &self.direct[0], count)
+            logits[row] += self.direct[count]

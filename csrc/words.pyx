@@ -5,6 +5,7 @@ from unicodedata import category
 
 from numpy import dtype, zeros
 
+include "characters.pxi"
 include "flags.pxi"
 include "pausing.pxi"
 
@@ -30,10 +31,7 @@ cdef inline Kind kind_of(Py_UCS4 c):
     if c.isdecimal():
         return DIGIT
     if c.isalpha():
-        # In Thai, Lao, Burmese, Khmer and CJK, spaces do not tell where a value ends.
-        if 0xE00 <= point < 0xF00 or 0x1000 <= point < 0x10A0 or 0x1780 <= point < 0x1800 or point >= 0x2E80:
-            return SINGLE
-        return LETTER
+        return SINGLE if is_unspaced(point) else LETTER
     if point >= 0x300 and category(c)[0] == "M":
         return MARK
     return SINGLE

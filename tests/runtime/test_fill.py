@@ -3,8 +3,10 @@
 import csv
 import json
 import pickle
+from dataclasses import replace
 from random import Random
 
+import msgspec
 import pytest
 
 from export import command as export_command
@@ -167,6 +169,19 @@ def test_a_value_depends_on_neither_the_batch_nor_the_process(shop):
     assert list(shop.fill_many(titles)) == alone
     assert list(pickle.loads(pickle.dumps(shop)).fill_many(titles)) == alone
     assert not any(alone[-3].values())
+
+
+def test_skipping_hopeless_cells_changes_no_answer(model, shop_model):
+    """With a threshold of 0, no cell is hopeless."""
+    random = Random(3)
+    titles = [product(random)["title"] for _ in range(30)] + ["Hollis Loafer, Navy", "Laces for a Suede Boot", "Gift"]
+    for engine in (Engine.load(folder, "cpu") for folder in (model, shop_model)):
+        usual = engine.assets.fill_model
+        eager = replace(usual, summary=msgspec.structs.replace(usual.summary, threshold=0))
+        other = Engine(replace(engine.assets, fill_model=eager), engine.sessions, engine.decoding)
+        expected = list(Extractor(other).fill_many(titles, min_confidence=usual.summary.threshold))
+        assert list(Extractor(engine).fill_many(titles)) == expected
+        assert any(any(own.values()) for own in expected)
 
 
 def reviewing(model, title, cells):
