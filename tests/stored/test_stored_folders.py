@@ -12,7 +12,7 @@ from export import command
 from runtime import Extractor
 from runtime.model.folder import FORMAT_VERSION
 from runtime.pipeline.engine import Engine
-from runtime.pipeline.priors import add_priors
+from runtime.pipeline.priors import add_share_prior
 from train.checkpoint import Checkpoint
 from train.tuning import DevRun
 
@@ -58,5 +58,10 @@ def test_a_stored_checkpoint_exports_to_the_logits_of_its_stored_model(stored, t
     for engine in (old, new):
         # An earlier format's graph adds the share prior itself, and today's leaves it to the pipeline.
         outputs = DevRun(old.assets, engine.sessions, rows).batch.outputs
-        logits.append(np.concatenate([add_priors(it, engine.decoding, set()).logits.ravel() for it in outputs]))
+        outputs = [add_share_prior(it, engine.decoding) for it in outputs]
+        # The logits of padding mean nothing, and differ where texts share a run.
+        unpadded = [
+            it.logits[row, : 1 + len(it.windows[at].ids)] for it in outputs for row, at in enumerate(it.sources)
+        ]
+        logits.append(np.concatenate(unpadded))
     assert np.abs(logits[0] - logits[1]).mean() < 0.05 * logits[0].std()
