@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 from runtime.errors import ModelError
@@ -23,6 +24,14 @@ def using_idle_cores(cores: Callable[[], int]) -> Iterator[None]:
         yield
     finally:
         _allowed.reset(token)
+
+
+def free_cores(loadavg: Path = Path("/proc/loadavg")) -> int:
+    """The machine's cores that no other thread wants at this moment. Where the system does not tell, all of them."""
+    others = 0
+    with suppress(OSError, ValueError, IndexError):
+        others = max(int(loadavg.read_text().split()[3].partition("/")[0]) - 1, 0)
+    return (os.cpu_count() or 1) - others
 
 
 class ThreadedCopy:
@@ -47,13 +56,16 @@ class ThreadedCopy:
             self._runs.pop()
 
     def _with_at_most(self, threads: int) -> Any:
-        if threads > 1 and not self._threads:
+        # The threads wait for each other after every operator, so one that has to share its core slows them all.
+        if threads == 1 or min(threads, free_cores()) < (self._threads or threads):
+            return None
+        if not self._threads:
             self._threads = threads
             # The model's folder may be gone or replaced by now. The first session still answers.
             with suppress(ModelError):
                 self._session = self._open(threads)
                 weakref.finalize(self, _keep_if_inherited, self._session, self._process)
-        return self._session if threads >= self._threads else None
+        return self._session
 
 
 def _keep_if_inherited(session: Any, process: int) -> None:

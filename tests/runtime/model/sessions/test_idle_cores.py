@@ -9,10 +9,15 @@ import pytest
 
 from export.importing.probes import probe_rows
 from runtime import Extractor
-from runtime.model.sessions import cpu
-from runtime.model.sessions.idle_cores import ThreadedCopy, using_idle_cores
+from runtime.model.sessions import cpu, idle_cores
+from runtime.model.sessions.idle_cores import ThreadedCopy, free_cores, using_idle_cores
 
 PAIRS = [(row.cells[0].attribute, row.text) for row in probe_rows()[::13]]
+
+
+@pytest.fixture(autouse=True)
+def idle_machine(monkeypatch):
+    monkeypatch.setattr(idle_cores, "free_cores", lambda: 64)
 
 
 @pytest.fixture
@@ -54,11 +59,24 @@ def test_a_run_beside_another_keeps_to_its_own_thread():
         assert unasked is None
 
 
+def test_a_run_on_a_busy_machine_keeps_to_its_own_thread(monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    monkeypatch.setattr(idle_cores, "free_cores", lambda: free_cores(tmp_path / "loadavg"))
+    assert idle_cores.free_cores() == 4
+    copy = ThreadedCopy(lambda threads: f"{threads} threads")
+    for running, expected in ((4, None), (3, "2 threads"), (9, None)):
+        (tmp_path / "loadavg").write_text(f"0.52 0.58 0.59 {running}/467 8123\n")
+        with using_idle_cores(lambda: 2), copy.if_idle() as session:
+            assert session == expected
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
 def test_a_forked_child_answers_and_frees_or_keeps_what_it_inherited(question_run):
     code = f"""
 import gc, os, signal, sys
 from runtime import Extractor
+from runtime.model.sessions import idle_cores
+idle_cores.free_cores = lambda: 2
 extractor = Extractor.load({str(question_run() / "model")!r}, "cpu", threads=2)
 expected = extractor.answer_top(*{PAIRS[0]!r})
 for frees in (True, False):
