@@ -1,7 +1,7 @@
 """Running the model over a table, to have every proposal at hand."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +59,7 @@ def load(
     engine, cells, builder = source.engine, Cells(layout), SimilarityBuilder()
     notify(layout.reading())
     pictures = [column for column in source.table.columns if _PICTURE_COLUMN.fullmatch(plain(column))]
-    shared: dict[tuple[str, ...], Mapping[str, str]] = {}
+    shared: dict[tuple[str, ...], dict[str, str]] = {}
     filling, min_confidence = Filling(requests, lambda jobs: engine.stream(jobs, requests.task), notify), 0.0
     for request, result in filling.results(progress(source.table.rows())):
         job, decided = request.job, request.decided
