@@ -1,11 +1,10 @@
 # cython: language_level=3, wraparound=False, cdivision=True
 """The work that `fill` does for each cell, from the mentions in the text to the `Value`.
 
-This file has the objects. The three that it includes are the steps, in their order.
+This file has the objects. The three that it includes at its end are the steps, in their order.
 """
 
 cimport cython
-from cpython.object cimport PyObject_GenericSetAttr
 from libc.math cimport log, log1p, sqrt, tanh
 
 import numpy as np
@@ -17,6 +16,7 @@ from runtime.value import Value
 from runtime.values.features import title_end
 from runtime.values.quantities import find_quantities
 
+include "frozen.pxi"
 include "pausing.pxi"
 
 cdef Py_ssize_t MAX_READS = 4
@@ -34,12 +34,13 @@ cdef class IndexedColumn:
     cdef object convention
     cdef const float[::1] mention_precision
     cdef double novelty, in_text
-    cdef bint has_reader, takes_several, is_closed, prefers_known, has_aliases, has_numbers
+    cdef bint has_reader, takes_several, is_closed, supports_guesses, prefers_known, has_aliases, has_numbers
 
     def __init__(self, str name, column, int place, mention_precision):
         self.name, self.place, self.mention_precision = name, place, mention_precision
         self.values, self.ids, self.novelty, self.in_text = column.values, column.ids, column.novelty, column.in_text
         self.has_reader, self.takes_several, self.is_closed = column.has_reader, column.takes_several, column.is_closed
+        self.supports_guesses = column.supports_guesses
         self.convention = convention = column.convention
         self.prefers_known, self.has_aliases = convention.prefers_known, convention.aliases
         self.has_numbers = convention.quantities or convention.slices
@@ -68,7 +69,7 @@ cdef class Read:
 
 
 cdef list to_reads(list candidates):
-    """Of the reader's `Candidate`s, best first. Fields that training never saw count only where the others have none."""
+    """From `Candidate`s, best first. Fields that training never saw count only where the others have none."""
     cdef Read read
     cdef list reads = []
     for candidate in candidates[:MAX_READS]:
@@ -88,7 +89,7 @@ cdef class Option:
     cdef Mention mention
     cdef Read read
     cdef bint is_ranked
-    cdef bint is_listed  # whether the user named the span's words as a value or an alias, and the column has not had them
+    cdef bint is_listed  # whether the user listed the span's words, and the column has not had them
     cdef double logit, reliability, confidence
 
 

@@ -3,8 +3,10 @@
 import csv
 import json
 import pickle
+from dataclasses import replace
 from random import Random
 
+import msgspec
 import pytest
 
 from export import command as export_command
@@ -52,7 +54,7 @@ def product(random):
 
 def write(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, COLUMNS)
+        writer = csv.DictWriter(file, dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
         writer.writeheader()
         writer.writerows(rows)
     return path
@@ -169,6 +171,19 @@ def test_a_value_depends_on_neither_the_batch_nor_the_process(shop):
     assert not any(alone[-3].values())
 
 
+def test_skipping_hopeless_cells_changes_no_answer(model, shop_model):
+    """With a threshold of 0, no cell is hopeless."""
+    random = Random(3)
+    titles = [product(random)["title"] for _ in range(30)] + ["Hollis Loafer, Navy", "Laces for a Suede Boot", "Gift"]
+    for engine in (Engine.load(folder, "cpu") for folder in (model, shop_model)):
+        usual = engine.assets.fill_model
+        eager = replace(usual, summary=msgspec.structs.replace(usual.summary, threshold=0))
+        other = Engine(replace(engine.assets, fill_model=eager), engine.sessions, engine.decoding)
+        expected = list(Extractor(other).fill_many(titles, min_confidence=usual.summary.threshold))
+        assert list(Extractor(engine).fill_many(titles)) == expected
+        assert any(any(own.values()) for own in expected)
+
+
 def reviewing(model, title, cells):
     engine = Engine.load(model, "cpu")
     engine.assets.fill_model.summary.corrections[text_hash(read_document(title)).hex()] = cells
@@ -216,10 +231,16 @@ def test_a_small_table_with_no_literal_label_trains_without_tuning_the_encoder(t
     rows = [
         {"title": row["title"], "Room": row["Room"]} for row in (product(random) for _ in range(100)) if "Room" in row
     ]
-    rows = [row for row in rows if "Office" not in row["title"]]
-    extractor = Extractor.load(build(tmp_path, rows, "--encoder", tiny_encoder()), "cpu")
+    rows = [row | {"Vendor": "Ours"} for row in rows if "Office" not in row["title"]]
+    rows = [row | {"Outdoor": "Yes"} if at % 2 else row for at, row in enumerate(rows)]
+    rows = [row | {"Age": "Baby" if "Cot" in row["title"] else "Adult"} for row in rows[:9]] + rows[9:]
+    options = ["--encoder", tiny_encoder(), "--attributes", "Room,Vendor,Outdoor,Age"]
+    extractor = Extractor.load(build(tmp_path, rows, *options), "cpu")
     assert "Epoch" not in capsys.readouterr().err
     assert extractor.fill('Pellam Cot, Sand, 19" wide')["Room"].value == "Nursery"
+    # Neither a flag nor a column of nine cells can show that a guess is right. A constant column does.
+    found = extractor.fill(rows[1]["title"])
+    assert {name for name, it in found.items() if it.confidence >= 0.8} == {"Room", "Vendor"}
 
 
 def test_aliases_from_the_user_are_converted(tmp_path, tiny_encoder):
