@@ -24,7 +24,7 @@ def calibrate(run: DevRun, decoding: Decoding) -> tuple[Decoding, int]:
     answers = [
         (cell, found[index, cell.attribute][0], run.metric.judge(cell, span))
         for (index, _), (cell, span) in zip(run.cells, run.answers(decoding), strict=True)
-        if span
+        if span and cell.attribute not in run.engine.assets.profile.unchecked
     ]
     if not answers:
         return decoding, 0

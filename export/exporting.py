@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -13,8 +14,10 @@ from export.graphs import export_graphs
 from export.quantization.search import choose_precision, graph_variants
 from export.recording import RecordingSessions
 from export.rules import Rules
+from runtime.catalogue.attribute_choice import MIN_CELLS
 from runtime.model.configuration import Decoding
 from runtime.model.folder import check_destination, write_folder
+from runtime.model.profile import unchecked_notice
 from runtime.model.sessions import Sessions
 from runtime.pipeline.engine import Engine
 from train.checkpoint import Checkpoint
@@ -50,12 +53,16 @@ def export(
     variants = graph_variants(export_graphs(network), recording.runs)
     chosen = choose_precision(variants, lambda sessions: compare(reference, *tuned(sessions)), report)
     decoding, answers = calibrate(*tuned(chosen.sessions))
-    if checkpoint.catalogue.rows:
+    # With starter knowledge a catalogue may have too few cells to learn from, and `fill` then copies spans.
+    cells = Counter(name for row in checkpoint.catalogue.rows for name, it in row.labels.items() if it.has_value)
+    if cells and (not assets.profile.unchecked or max(cells.values()) >= MIN_CELLS):
         engine = Engine(assets, chosen.sessions, decoding)
         fill_model = fit_fill_model(engine, checkpoint.catalogue, checkpoint.catalogue.tuned_encoder, FillRecipe())
         final_assets = dataclasses.replace(final_assets, fill_model=fill_model)
         if blank := list(final_assets.unpredictable):
             report(f"The text does not tell these, so their cells will stay blank: {', '.join(blank)}.")
+    if assets.profile.unchecked:
+        report(unchecked_notice(assets.profile.unchecked))
     write_folder(out, "model folder", final_assets, decoding, chosen.files)
     return decoding, answers
 

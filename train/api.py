@@ -27,6 +27,7 @@ def train(
     epochs: int | None = None,
     learning_rate: float | None = None,
     seed: int = 0,
+    starter: bool = True,
     text_columns: Sequence[str] = (),
     category_column: str | None = None,
     attribute_columns: Mapping[str, str] | None = None,
@@ -45,11 +46,12 @@ def train(
     if learning_rate is not None and not 0 <= learning_rate <= 1:
         raise InputError(f"learning_rate must be from 0 to 1, not {learning_rate!r}.")
     quieten_transformers()
+    choices = {"encoder": encoder and str(encoder), "epochs": epochs, "learning_rate": learning_rate, "seed": seed}
     run = prepare(
         data,
         choose_columns(text_columns, category_column, attribute_columns, encoding, sheet),
         preset,
-        {"encoder": encoder and str(encoder), "epochs": epochs, "learning_rate": learning_rate, "seed": seed},
+        choices | {"starter": starter},
         dev=dev,
         attributes=checked_names(attributes, "attributes"),
         values=values,

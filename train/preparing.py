@@ -16,6 +16,8 @@ from train.data.dataset import Dataset, build_dataset
 from train.data.questions import QuestionSet, build_question_set
 from train.data.summary import summarise
 from train.recipe import Recipe, make_recipe
+from train.starter.examples import with_starter
+from train.starter.knowledge import load_starter
 
 if TYPE_CHECKING:
     from train.checkpoint import Checkpoint
@@ -47,7 +49,10 @@ def prepare(
     known = list(start.network.assets.schema.attributes if start else ())
     known += decided_attributes(reviewed, known)
     choice = replace(choice, trained=start.network.assets.profile.columns) if start else choice
-    catalogue = read_catalogue(data, replace(choice, attributes=known), attributes)
+    # What a checkpoint learned with no labels is kept up, as its other attributes are.
+    named = attributes or (start.network.assets.profile.unchecked if start else ())
+    common = [name for name in named if choices.get("starter", True) and load_starter().meant_by(name)]
+    catalogue = read_catalogue(data, replace(choice, attributes=known), attributes, unlabelled=common)
     listed = as_values(values, choice.encoding)
     questions, trained = catalogue.questions is not None, set[str]()
     if start:
@@ -69,6 +74,7 @@ def prepare(
     if catalogue.questions is None:
         dataset = build_dataset(catalogue.products, held.products if held else None, recipe.seed, listed, trained)
         dataset = replace(dataset, columns=catalogue.columns)
+        dataset = with_starter(dataset, common, recipe) if recipe.starter else dataset
         summary = summarise(dataset)
     else:
         dataset = build_question_set(catalogue.questions, held.questions if held else None, recipe.seed)

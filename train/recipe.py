@@ -47,6 +47,11 @@ class Recipe:
     list_only_rate: float = 0.3
     """In a listed example, how complete the lists are; and how often there are no counts beside them."""
 
+    # Starter knowledge, for attributes with few labels
+    starter: bool = True
+    starter_titles: int = 6000
+    """How many synthetic titles a run with no labels gets."""
+
     # Blanks
     blanks: int = 16
     """The most blank attributes asked of a product."""

@@ -26,6 +26,7 @@ from train.models.assets import product_assets, question_assets
 from train.models.encoder import load_for_questions, load_pretrained, load_words
 from train.models.pair import QuestionNetwork
 from train.recipe import Recipe
+from train.starter.sampler import StarterSampler
 from train.trainer import Report, Trainer
 
 # An untuned head gives logits of 0, so that this prior alone finds the known values.
@@ -76,7 +77,7 @@ def _for_products(dataset: Dataset, recipe: Recipe, start: Checkpoint | None = N
     else:
         pretrained = load_pretrained(recipe.encoder)
         network = NETWORKS[recipe.reader](pretrained.encoder, product_assets(dataset, pretrained, recipe))
-    sampler = ProductSampler(dataset, network.assets, recipe, network.split)
+    sampler = (StarterSampler if dataset.starter else ProductSampler)(dataset, network.assets, recipe, network.split)
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
     rows = [
         LabelledRow(plain_text(item.product.text), item.product.category, item.product.labels, is_dev, item.product.id)

@@ -1,13 +1,14 @@
 """The synthetic catalogue, spelled out from its patterns."""
 
 import tomllib
+from functools import partial
 from importlib.resources import files
 from random import Random
-from string import Formatter
 from typing import Any
 
 from runtime.catalogue.product import Product
 from runtime.values.labels import Label
+from train.starter.titles import Drawn, write_title
 
 _BLANK_RATE = 0.2
 _TWO_COLOURS_RATE = 0.15
@@ -23,19 +24,19 @@ def sample_products(count: int = 600, seed: int = 0, *, derived: bool = False) -
     for _ in range(count):
         category = random.choice(list(sample["categories"]))
         lists = sample["common"] | sample["categories"][category]
-        pattern = random.choice(lists["titles"])
-        slots = [slot for _, slot, _, _ in Formatter().parse(pattern) if slot]
-        sizes = {slot: 2 if slot == "Color" and random.random() < _TWO_COLOURS_RATE else 1 for slot in slots}
-        drawn = {slot: tuple(random.sample(lists[slot], size)) for slot, size in sizes.items()}
-        title = pattern.format_map({slot: random.choice(["/", " and "]).join(drawn[slot]) for slot in slots})
-        labels = {slot: Label.of(*drawn[slot]) for slot in slots if slot.istitle() and random.random() > _BLANK_RATE}
+        title, labels, drawn = write_title(random.choice(lists["titles"]), partial(_draw, lists, random), random, _BLANK_RATE)
         for name, cells in sample["derived"].get(category, {}).items() if derived else ():
             if (
                 cell := next((cells[own[0]] for own in drawn.values() if own[0] in cells), None)
             ) and blanks.random() > _BLANK_RATE:
                 labels[name] = Label.of(cell)
-        products.append(Product(random.choices([title, title.lower(), title.upper()], [18, 1, 1])[0], category, labels))
+        products.append(Product(title, category, labels))
     return products
+
+
+def _draw(lists: dict[str, list[str]], random: Random, slots: list[str]) -> Drawn:
+    sizes = {slot: 2 if slot == "Color" and random.random() < _TWO_COLOURS_RATE else 1 for slot in slots}
+    return {slot: tuple(random.sample(lists[slot], size)) for slot, size in sizes.items()}
 
 
 def unseen_titles() -> list[tuple[str, str]]:

@@ -46,8 +46,13 @@ class _Part(NamedTuple):
     other_ids: Mapping[str, str] = {}
 
 
-def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None = None) -> Catalogue:
-    """Read every row, or refuse with the bad ones. `only` names the attributes to take, whatever they hold."""
+def read_catalogue(
+    data: Data, choice: ColumnChoice, only: Sequence[str] | None = None, unlabelled: Collection[str] = ()
+) -> Catalogue:
+    """Read every row, or refuse with the bad ones. `only` names the attributes to take, whatever they hold.
+
+    The `unlabelled` attributes are taken even if no row has a label for them.
+    """
     choice = replace(choice, attributes=only or choice.attributes)
     sources, notes = list_sources(data)
     parts: list[_Part] = []
@@ -62,7 +67,8 @@ def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None 
         return _of_questions(parts, notes)
     products, layouts = [product for part in parts for product in part.products], [part.layout for part in parts]
     if only:
-        left = _left_by_user(list(found), only, f"{sources[0]}: " if len(sources) == 1 and is_path(sources[0]) else "")
+        where = f"{sources[0]}: " if len(sources) == 1 and is_path(sources[0]) else ""
+        left = _left_by_user(list(found), only, unlabelled, where)
     else:
         # A column is judged by its cells in all the files together.
         judged = [product for part in parts if not isinstance(part.layout, Native) for product in part.products]
@@ -71,7 +77,7 @@ def read_catalogue(data: Data, choice: ColumnChoice, only: Sequence[str] | None 
         for name in left.keys() & product.labels.keys():
             del product.labels[name]
     for layout in layouts:
-        left |= _empty_columns(layout, found) | layout.left_out
+        left |= _empty_columns(layout, [*found, *unlabelled]) | layout.left_out
     first = layouts[0]
     columns = TrainedColumns(tuple(first.text_columns), bool(choice.text), first.category_column or choice.category)
     row_per_cell = any(isinstance(layout, Long) for layout in layouts)
@@ -120,8 +126,8 @@ def _read_all(layout: Layout, read: Callable[[Row], _Item]) -> list[_Item]:
     return items
 
 
-def _left_by_user(found: Sequence[str], only: Sequence[str], where: str) -> dict[str, str]:
-    if missing := [name for name in only if plain(name) not in map(plain, found)]:
+def _left_by_user(found: Sequence[str], only: Sequence[str], unlabelled: Collection[str], where: str) -> dict[str, str]:
+    if missing := [name for name in only if plain(name) not in map(plain, [*found, *unlabelled])]:
         known = ", ".join(map(repr, Schema(found, {}).attributes[:40])) or "none"
         raise DataError(f"{where}No row has a label for {missing[0]!r}. The attributes are: {known}.")
     wanted = set(map(plain, only))

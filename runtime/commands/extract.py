@@ -27,6 +27,7 @@ from runtime.commands.shell import say
 from runtime.errors import DataError, InputError
 from runtime.model.assets import Assets
 from runtime.model.folder import Folder
+from runtime.model.profile import unchecked_notice
 from runtime.pipeline.jobs import Job, Result, Task
 from runtime.tabulating import Rows, counted, format_table
 
@@ -217,6 +218,8 @@ def _extract_file(
     for name, share in assets.unpredictable.items():
         if filling.counts.asked[name] and not filling.counts.written[name]:
             say(f"{name} stays blank: the text does not tell it for sure. Guesses in training: {share:.0%} right.")
+    if unchecked := [name for name in assets.profile.unchecked if filling.counts.asked[name]]:
+        say(unchecked_notice(unchecked))
     if as_table and (notes := layout.import_notes()):
         say("\n".join(notes))
     return filling.counts

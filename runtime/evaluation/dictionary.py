@@ -10,6 +10,6 @@ def look_up(document: Document, knowledge: Knowledge) -> dict[str, str]:
     for start, end, _, by_attribute in knowledge.find_values(document):
         for attribute, stats in by_attribute.items():
             rank = (stats.labelled, end - start)
-            if attribute not in best or rank > best[attribute][0]:
+            if stats.spelling and (attribute not in best or rank > best[attribute][0]):
                 best[attribute] = (rank, stats.spelling)
     return {attribute: spelling for attribute, (_, spelling) in best.items()}

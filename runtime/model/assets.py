@@ -41,7 +41,8 @@ class Assets:
         if not isinstance(values, Mapping):
             raise InputError(f"values must map attributes to lists of values, not {values!r:.60}.")
         schema = self.schema.with_attributes(values)
-        knowledge = self.knowledge.with_values((schema.canonical(name), listed) for name, listed in values.items())
+        lists = ((schema.canonical(name), listed) for name, listed in values.items())
+        knowledge = self.knowledge.with_values(lists, respelled=self.profile.unchecked)
         return replace(self, schema=schema, knowledge=knowledge)
 
     def windows(self, document: Document) -> list[Window]:

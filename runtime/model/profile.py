@@ -1,5 +1,7 @@
 """What describes the shop's catalogue."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 
@@ -32,3 +34,12 @@ class CatalogueProfile(msgspec.Struct, frozen=True, kw_only=True):
     """The attributes whose labels do not follow such as "compatible with", as those of "Fits model" do."""
     name_similarity: dict[str, float] = {}
     """The cosine between each attribute's name and its values, by the pretrained encoder. Low is ambiguous."""
+    unchecked: tuple[str, ...] = ()
+    """The attributes that were learned from the starter knowledge, with too few of the shop's labels to check them."""
+
+
+def unchecked_notice(attributes: Sequence[str]) -> str:
+    return (
+        f"Learned from starter knowledge, and not checked against labels of yours: {', '.join(attributes)}. "
+        "Their confidence is an estimate from other shops, so review the values before you import them."
+    )

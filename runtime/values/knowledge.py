@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -23,6 +23,7 @@ class ValueStats(msgspec.Struct, frozen=True, array_like=True, omit_defaults=Tru
     occurrences: int
     """The training texts that held it and had a label for the attribute. Blanks say nothing."""
     spelling: str = ""
+    """Empty for a value of the starter knowledge that the shop has never had. Only the reader sees that."""
     listed: bool = False
     """Whether it was named as a value without a text to show it in."""
 
@@ -70,7 +71,7 @@ class Knowledge:
 
     def spelling(self, attribute: str, key: str) -> str | None:
         stats = (by_attribute := self.tables.values.get(key)) and by_attribute.get(attribute)
-        return stats.spelling if stats else None
+        return (stats.spelling or None) if stats else None
 
     def knows(self, attribute: str) -> bool:
         """Whether the attribute has any values."""
@@ -82,7 +83,8 @@ class Knowledge:
 
     def most_frequent(self, attribute: str, count: int) -> list[ValueStats]:
         """An attribute's values, the most frequent first, and otherwise in the order they came in."""
-        return heapq.nlargest(count, self._stats.get(attribute, ()), key=lambda stats: stats.labelled)
+        own = (stats for stats in self._stats.get(attribute, ()) if stats.spelling)
+        return heapq.nlargest(count, own, key=lambda stats: stats.labelled)
 
     def has_at_edge(self, attribute: str, symbol: str) -> bool:
         """Whether one of the attribute's values begins or ends with this character."""
@@ -101,18 +103,20 @@ class Knowledge:
                 grouped[attribute].append(stats)
         return dict(grouped)
 
-    def with_values(self, values: Iterable[tuple[str, Iterable[str]]]) -> Self:
+    def with_values(self, values: Iterable[tuple[str, Iterable[str]]], respelled: Container[str] = ()) -> Self:
         """Knowledge that also lists these values, each attribute's as a list or as a mapping to aliases.
 
-        A value that was known keeps its counts and its spelling. An alias takes the spelling of its value.
+        A value that was known keeps its counts and, unless its attribute is `respelled`, its spelling. An alias
+        takes the spelling of its value.
         """
         table = dict(self.tables.values)
 
         def add(attribute: str, written: str, spelling: str | None) -> str:
             key = value_key(_checked_value(attribute, written))
             by_attribute = table.get(key, {})
-            old = by_attribute.get(attribute) or ValueStats(0, 0, written.strip())
-            new = ValueStats(old.labelled, old.occurrences, spelling or old.spelling, listed=True)
+            old = by_attribute.get(attribute) or ValueStats(0, 0)
+            kept = "" if attribute in respelled and not old.listed else old.spelling
+            new = ValueStats(old.labelled, old.occurrences, spelling or kept or written.strip(), listed=True)
             if key:
                 table[key] = {**by_attribute, attribute: new}
             return new.spelling

@@ -37,14 +37,22 @@ class Dataset:
     listed: dict[str, dict[str, list[str]]]
     """The values and aliases that the user gave."""
     columns: TrainedColumns = field(default_factory=TrainedColumns)
+    starter: "Dataset | None" = None
+    """More examples of the attributes that have few labels. Its categories are trades."""
+    unchecked: tuple[str, ...] = ()
+    """Those of them that have too few labels to be checked by."""
 
     @property
     def own(self) -> list[AlignedProduct]:
         """The products that may enter the model. A dev file that the user gave stays out, to be scored later."""
         return self.train if self.dev_was_given else self.train + self.dev
 
-    @cached_property
+    @property
     def tunes_encoder(self) -> bool:
+        return self.starter is not None or self.has_enough_spans
+
+    @cached_property
+    def has_enough_spans(self) -> bool:
         """Whether enough labels are in their texts for a span reader to learn from."""
         counts = [item.value_count for item in self.own]
         return sum(counts) >= MIN_LABELS and sum(map(bool, counts)) >= MIN_CELLS
@@ -56,10 +64,11 @@ class Dataset:
             where = " outside the dev file's texts" if self.dev_was_given else ""
             raise DataError(
                 f"Too few labels: the fullest attribute has {fullest} filled cells{where}, and training needs "
-                f"{MIN_CELLS}. With no labels, start from a model for questions: ave-export {STARTER} --out model, "
-                "then ave-extract with --attributes or --values."
+                f"{MIN_CELLS}. Common attributes need no labels if you name them, as in --attributes Brand,Color,Size. "
+                f"For others, start from a model for questions: ave-export {STARTER} --out model, then ave-extract "
+                "with --attributes or --values."
             )
-        if not any(_has_value(item.product) for item in self.dev):
+        if (self.dev_was_given or not self.starter) and not any(_has_value(item.product) for item in self.dev):
             raise DataError("The dev file has no label with a value.")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from runtime.model.profile import unchecked_notice
 from runtime.tabulating import Rows, format_table
 from train.data.dataset import Dataset
 
@@ -32,11 +33,15 @@ def summarise(dataset: Dataset) -> str:
         f"Of the filled cells, {total['copied']:,} are words of the text, {total['converted']:,} are converted from "
         f"it, and {total['not in text']:,} are not in it. {total['absent']:,} are marked absent.",
         f"{len(dataset.train):,} products to train on and {len(dataset.dev):,} held out as the dev set.",
-        "",
-        format_table(["attribute", *states, "converted, such as"], rows),
+        *(["", format_table(["attribute", *states, "converted, such as"], rows)] if rows else []),
     ]
     if len(ranked) > _MAX_ROWS:
         lines.append(f"… and {len(ranked) - _MAX_ROWS:,} rarer attributes.")
     if not dataset.tunes_encoder:
         lines.append("Too few cells are in their texts to tune an encoder, so only known values will be found.")
+    if dataset.starter:
+        names, count = ", ".join(dataset.starter.schema.attributes), len(dataset.starter.train)
+        lines.append(f"Starter knowledge adds {count:,} examples for the attributes with few labels: {names}.")
+    if dataset.unchecked:
+        lines.append(unchecked_notice(dataset.unchecked))
     return "\n".join(lines)

@@ -56,6 +56,7 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
         overlapping=overlapping_attributes(dataset.train),
         negatable=negatable_attributes(dataset.train),
         own_only=frozenset(attributes) - compatibility_attributes(dataset.train),
+        unchecked=dataset.unchecked,
         name_similarity=name_similarity(attributes, dataset.knowledge, pretrained),
     )
     trained = TrainedTexts.of(item.document for item in dataset.own)

@@ -1,0 +1,65 @@
+"""Which of a shop's attributes the starter knowledge helps with."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from statistics import fmean
+
+from runtime.catalogue.product import AlignedProduct
+from runtime.errors import DataError
+from runtime.text.cleaning import WALL
+from train.data.dataset import Dataset
+from train.starter.grammar import words_in
+from train.starter.knowledge import BRAND, Starter, load_starter
+
+PLENTY = 100
+"""With this many labels, an attribute learns from the shop alone."""
+PLENTY_IN_ALL = 1000
+"""With this many values in their texts, so do all attributes that the user does not name."""
+_MIN_AGREEMENT = 0.25
+_MIN_ENGLISH = 0.15
+_SAMPLE = 500
+
+
+def title_of(item: AlignedProduct) -> str:
+    return item.document.text.partition(WALL)[0]
+
+
+def choose_attributes(dataset: Dataset, named: Collection[str]) -> dict[str, str]:
+    """The shop's attributes that get help, each with the starter attribute that it is."""
+    holders = defaultdict(list)
+    for item in dataset.own:
+        for name, label in item.product.labels.items():
+            holders[name] += [item] if label.has_value else []
+    is_small = dataset.tunes_encoder and sum(item.value_count for item in dataset.own) < PLENTY_IN_ALL
+    names = dict.fromkeys([*(dataset.schema.attributes if is_small else ()), *map(dataset.schema.canonical, named)])
+    if not (few := [name for name in names if len(holders[name]) < PLENTY]):
+        return {}
+    starter = load_starter()
+    meant = {name: own for name in few if (own := starter.meant_by(name))}
+    if meant and _english_share(starter, dataset.own) < _MIN_ENGLISH:
+        if unlabelled := [name for name in meant if name not in dataset.schema]:
+            raise DataError(
+                f"No row has a label for {unlabelled[0]!r}, and the starter knowledge cannot stand in: it is English, "
+                "and knows too few words of these texts. Fill ten cells of the column."
+            )
+        return {}
+    return {name: own for name, own in meant.items() if _agrees(starter, own, name, holders[name])}
+
+
+def _english_share(starter: Starter, items: Sequence[AlignedProduct]) -> float:
+    """The share of the titles' words that the starter has."""
+    words = [word for item in items[:: 1 + len(items) // _SAMPLE] for word in words_in(title_of(item))]
+    return sum(word in starter.grammar.words for word in words) / max(len(words), 1)
+
+
+def _agrees(starter: Starter, attribute: str, name: str, holders: Sequence[AlignedProduct]) -> bool:
+    """Whether the shop means by the column what the starter does, and cuts its values out in the same way."""
+
+    def agrees(item: AlignedProduct) -> bool:
+        places = [place for mention in item.label(name).mentions for place in mention.places]
+        if attribute == BRAND:
+            return any(start == 0 or item.document.text[:start].lower().endswith("by ") for start, _ in places)
+        words = [item.document.text[start:end] for start, end in places] or item.product.labels[name].values
+        return any(starter.grammar.has(starter.attributes[attribute].values, it) for it in words)
+
+    return not holders or fmean(map(agrees, holders)) >= _MIN_AGREEMENT
