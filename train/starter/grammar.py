@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache
 from itertools import accumulate
 from random import Random
@@ -14,8 +14,8 @@ _SYMBOL = re.compile(r"\{[a-z_ ]+\}|" + _TOKEN.pattern)
 
 
 class Grammar:
-    def __init__(self, lists: Mapping[str, str]) -> None:
-        """Each list is written as in values.toml."""
+    def __init__(self, lists: Mapping[str, str], made_up: Container[str] = ()) -> None:
+        """Each list is written as in values.toml. The `made_up` ones stand for any word, so they are never found."""
         self._entries = {name: [" ".join(it.split()) for it in text.split(",")] for name, text in lists.items()}
         # The commonest entries come first, so their weights fall as in Zipf's law, only more gently.
         self._weights = {
@@ -25,7 +25,7 @@ class Grammar:
         """For each list, its entries as symbols, by their first word. Those that begin with a list are under ""."""
         for name, entries in self._entries.items():
             self._rules[name] = defaultdict(set)
-            for entry in entries:
+            for entry in () if name in made_up else entries:
                 symbols = tuple(map(_fold, _SYMBOL.findall(_RANGE.sub("0", entry))))
                 self._rules[name]["" if _is_list(symbols[0]) else symbols[0]].add(symbols)
         self.words = {word for entries in self._entries.values() for it in entries for word in words_in(it)}
@@ -42,7 +42,7 @@ class Grammar:
     def plain(self, name: str) -> Iterator[str]:
         """The list's phrases that are written out, and not put together."""
         for entry in self._entries[name]:
-            if (whole := _REFERENCE.fullmatch(entry)) and whole[1]:
+            if (whole := _REFERENCE.fullmatch(entry)) and whole[1] and self._rules[whole[1]]:
                 yield from self.plain(whole[1])
             elif "{" not in entry:
                 yield entry

@@ -57,7 +57,7 @@ def load_starter() -> Starter:
             for name, it in attributes.items()
             if (given := own["has"].get(name))
         }
-    return Starter(attributes, trades, Grammar(lists))
+    return Starter(attributes, trades, Grammar(lists, made_up=("word", "place")))
 
 
 def _read(name: str) -> dict[str, Any]:

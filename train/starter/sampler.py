@@ -49,4 +49,7 @@ class StarterSampler:
     def _part(self, low: float, high: float, *, dev: bool = False) -> ProductSampler:
         items = self._examples.train
         part = items[int(low * len(items)) : int(high * len(items)) + 1]
-        return ProductSampler(replace(self._examples, train=part, dev=self._examples.dev * dev), *self._common)
+        assets, recipe, split = self._common
+        # A weak label is missing where the value is hard, so such a blank must not be learned as a likely "absent".
+        examples = replace(self._examples, train=part, dev=self._examples.dev * dev)
+        return ProductSampler(examples, assets, replace(recipe, blanks=0), split)

@@ -12,6 +12,7 @@ Drawn: TypeAlias = dict[str, tuple[str, ...]]
 """The words in each slot of a pattern."""
 _SEPARATORS = {", ": 10, " - ": 3, " ": 4, " | ": 1}
 _BRANDED_SHARE = 0.88
+_TRADE_NAME_SHARE = 0.05
 _WORDED_SHARE = 0.25
 
 
@@ -37,6 +38,8 @@ def starter_title(starter: Starter, trade: str, random: Random) -> Title:
 
     def value(slot: str) -> str:
         words, chance = grammar.draw(lists[slot], random), random.random()
+        if slot == BRAND and random.random() < _TRADE_NAME_SHARE:
+            words = f"{words.split()[0]} {grammar.draw(lists['item'], random).split()[-1]}"
         return words.upper() if slot == BRAND and chance < 0.12 else words.lower() if chance > 0.96 else words
 
     title = write_title(_pattern(starter, trade, random), lambda slots: {it: (value(it),) for it in slots}, random)

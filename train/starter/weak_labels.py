@@ -12,6 +12,8 @@ from train.starter.knowledge import BRAND, Starter
 
 _BREAK_BEFORE = re.compile(r"(^|[,;:|(\[]|\s[-–—/]|\b(size|in|colou?r))\s*$", re.IGNORECASE)
 _BREAK_AFTER = re.compile(r"\s*($|[,;:|()\[\]®™]|[-–—/]\s|(flavou?r|scent|fragrance))", re.IGNORECASE)
+_BREAK = re.compile(r"[,;:|()\[\]]\s*|\s[-–—]\s+|\s(?=flavou?r|scent|fragrance\b(?!.free))", re.IGNORECASE)
+_DETAIL = re.compile(r"(?!(with|for|in|colou?r)\b)[^\s\d]+( [^\s\d]+){0,3}", re.IGNORECASE)
 _JOINED = re.compile(r"\w\w|\w['’./-]\w|\d,\d\d\d|\W\.\d")
 _NAME_END = re.compile(r"[,;:|(\[®™]|\s[-–—/]\s|$")
 _NO_NAME = re.compile(r"\d\d|^\W|[^\w.'’]$|\b(the|of|by|for|and|with)$", re.IGNORECASE)
@@ -96,6 +98,8 @@ def _values(starter: Starter, title: str, phrases: Sequence[_Phrase], trade: str
     for start, end, name in phrases:
         if name is None:
             continue
+        if starter.attributes[name].open and name != "Size":
+            start, end = _whole_value(title, _Phrase(start, end, name), phrases)
         words = title[start:end]
         values[name].append(words)
         opens, closes = _BREAK_BEFORE.search(title[:start]), _BREAK_AFTER.match(title, end)
@@ -107,6 +111,17 @@ def _values(starter: Starter, title: str, phrases: Sequence[_Phrase], trade: str
     return absent | {name: Label.of(*dict.fromkeys(own)) for name, own in values.items() if name not in unsure}
 
 
+def _whole_value(title: str, phrase: _Phrase, phrases: Sequence[_Phrase]) -> tuple[int, int]:
+    """A short detail between two breaks is one value, such as "Regatta Navy", if no other attribute is in it."""
+    start = max((it.end() for it in _BREAK.finditer(title, 0, phrase.start)), default=0)
+    end = next((it.start() for it in _BREAK.finditer(title, phrase.end)), len(title))
+    inside = {it.attribute for it in phrases if start <= it.start < end}
+    words = title[start:end].rstrip()
+    if start and inside == {phrase.attribute} and _DETAIL.fullmatch(words):
+        return start, start + len(words)
+    return phrase.start, phrase.end
+
+
 def _opening(starter: Starter, title: str) -> tuple[str, ...]:
     """The first word or, after a common one such as "Nature's" or "The", the first two."""
     words = title.casefold().split()
@@ -116,7 +131,10 @@ def _opening(starter: Starter, title: str) -> tuple[str, ...]:
 
 def _brand(title: str, phrases: Sequence[_Phrase], shared: int | None) -> str | None:
     """The few unknown words that open the title, as far as they are `shared` by the titles with the same opening."""
-    end = min([it.start() for it in _NAME_END.finditer(title)] + [it.start for it in phrases])
+    nouns = [it for it in phrases if it.attribute is None]
+    # Of two nouns, a shared first one may be part of the name, as in "Hilltop Tea Jasmine Green Tea".
+    stops = [it.start for it in phrases if not (shared and len(nouns) > 1 and it is nouns[0])]
+    end = min([it.start() for it in _NAME_END.finditer(title)] + stops)
     words = title[:end].split()[:shared]
     name = " ".join(words)
     is_name = 0 < len(words) <= _MAX_NAME_WORDS + bool(shared) and not _NO_NAME.search(name)
