@@ -52,7 +52,7 @@ class Recipe:
 
     # Starter knowledge, for attributes with few labels
     starter: bool = True
-    starter_titles: int = 6000
+    starter_titles: int = 4000
     """How many synthetic titles a run with no labels gets."""
 
     # Blanks

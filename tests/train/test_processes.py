@@ -38,6 +38,7 @@ LAUNCH = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--loca
 def test_two_processes_share_their_gradients_and_resume(labelled_file, tiny_encoder, tmp_path, reader, epochs, floor):
     (tmp_path / "program.py").write_text(PROGRAM)
     options = ["--encoder", tiny_encoder(), "--reader", reader, "--learning-rate", 0.003, "--query-tokens", 16]
+    options.append("--no-starter")
 
     def train(out, stop=1):
         line = [*LAUNCH, "program.py", stop, labelled_file, "--out", out, "--epochs", epochs, *options]

@@ -8,6 +8,7 @@ from runtime.catalogue.product import AlignedProduct
 from runtime.errors import DataError
 from runtime.text.cleaning import WALL
 from train.data.dataset import Dataset
+from train.recipe import Recipe
 from train.starter.grammar import words_in
 from train.starter.knowledge import BRAND, Starter, load_starter
 
@@ -24,13 +25,19 @@ def title_of(item: AlignedProduct) -> str:
     return item.document.text.partition(WALL)[0]
 
 
-def choose_attributes(dataset: Dataset, named: Collection[str]) -> dict[str, str]:
+def shortage(dataset: Dataset) -> float:
+    """From 1 with no labels to 0 with plenty."""
+    return max(1 - sum(item.value_count for item in dataset.own) / PLENTY_IN_ALL, 0)
+
+
+def choose_attributes(dataset: Dataset, named: Collection[str], recipe: Recipe) -> dict[str, str]:
     """The shop's attributes that get help, each with the starter attribute that it is."""
     holders = defaultdict(list)
     for item in dataset.own:
         for name, label in item.product.labels.items():
             holders[name] += [item] if label.has_value else []
-    is_small = dataset.tunes_encoder and sum(item.value_count for item in dataset.own) < PLENTY_IN_ALL
+    # Unasked, it never turns a run of seconds into one of minutes, as it would with no spans or with the pair reader.
+    is_small = dataset.has_enough_spans and recipe.reader == "once" and shortage(dataset) > 0
     names = dict.fromkeys([*(dataset.schema.attributes if is_small else ()), *map(dataset.schema.canonical, named)])
     if not (few := [name for name in names if len(holders[name]) < PLENTY]):
         return {}

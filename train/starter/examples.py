@@ -12,7 +12,7 @@ from runtime.values.knowledge import Knowledge
 from runtime.values.labels import ABSENT, Label
 from train.data.dataset import Dataset
 from train.recipe import Recipe
-from train.starter.choosing import PLENTY, PLENTY_IN_ALL, choose_attributes, title_of
+from train.starter.choosing import PLENTY, choose_attributes, shortage, title_of
 from train.starter.gazetteer import joined_knowledge
 from train.starter.knowledge import Starter, load_starter
 from train.starter.titles import starter_title
@@ -32,14 +32,14 @@ def with_starter(dataset: Dataset, named: Collection[str], recipe: Recipe) -> Da
 
     `named` are the attributes that the user asked for, which may have no label at all.
     """
-    if not (chosen := choose_attributes(dataset, named)):
+    if not (chosen := choose_attributes(dataset, named, recipe)):
         return dataset
     starter, random = load_starter(), Random(recipe.seed)
     cells = Counter(name for item in dataset.own for name, it in item.product.labels.items() if it.has_value)
     names = _Names(starter, chosen, {starter.meant_by(name) for name in (*dataset.schema.attributes, *chosen)})
     own = _own_titles(dataset, names, random)
-    need = max(1 - sum(item.value_count for item in dataset.own) / PLENTY_IN_ALL, 0)
-    need = max([need, *(1 - cells[name] / PLENTY for name in map(dataset.schema.canonical, named) if name in chosen)])
+    asked = chosen.keys() & map(dataset.schema.canonical, named)
+    need = max([shortage(dataset), *(1 - cells[name] / PLENTY for name in asked)])
     count = max(round(recipe.starter_titles * recipe.epoch_share * need), _DEV_TITLES)
     trades = Counter(item.product.category for item in own.values())
     synthetic = _synthetic_titles(names, trades, count + _DEV_TITLES, random)

@@ -1,0 +1,56 @@
+"""From bare titles to a filled table."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+from export import command as export_command
+from export.demo.sample import sample_products
+from runtime import Extractor
+from runtime.commands import extract
+from tests.conftest import one_thread
+from train import command as train_command
+
+
+@pytest.fixture
+def titles(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Path("titles.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["title", "Colour"], *([it.text, ""] for it in sample_products(60))])
+    return "titles.csv"
+
+
+def test_bare_titles_are_filled_and_every_command_says_that_nothing_checked_them(titles, capsys):
+    def says_so(status):
+        return status == 0 and "not checked against labels of yours: Brand, Colour, Material" in "".join(capsys.readouterr())
+
+    with one_thread():
+        options = ["--attributes", "Brand,Colour,Material", "--epochs", "2"]
+        assert says_so(train_command.main([titles, "--out", "checkpoint", *options]))
+    assert says_so(export_command.main(["checkpoint", "--out", "model"]))
+    assert says_so(extract.main(["model", titles, "--out", "filled.csv", "--min-confidence", "0.5"]))
+    assert says_so(train_command.main([titles, "--continue-from", "checkpoint", "--check"]))
+
+    with Path("filled.csv").open(encoding="utf-8") as file:
+        pairs = zip(csv.DictReader(file), sample_products(60), strict=True)
+        right = [row["Colour"] in it.labels["Color"].values for row, it in pairs if "Color" in it.labels]
+    assert sum(right) > len(right) / 2
+    extractor, title = Extractor.load("model"), "Tervano Men's Leather Loafer, GREY, Size 9"
+    assert extractor.extract(title)["Colour"].text == "GREY"
+    values = extractor.fill(title)
+    assert {name: it.value for name, it in values.items()} == {"Brand": "Tervano", "Colour": "Gray", "Material": "Leather"}
+    assert all(it.confidence < 0.95 for it in values.values())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "--attributes Brand,Color"),
+        (["--attributes", "Brand,Socket"], "No row has a label for 'Socket'"),
+        (["--attributes", "Brand", "--no-starter"], "No row has a label for 'Brand'"),
+    ],
+)
+def test_without_starter_knowledge_bare_titles_are_refused(titles, capsys, options, message):
+    assert train_command.main([titles, "--check", *options]) == 1
+    assert message in capsys.readouterr().err
