@@ -119,7 +119,7 @@ class FillRecipe:
     with_cells_rate: float = 0.3
     """How often a held-out product is also ranked with its other cells known."""
 
-    # The combination with the span reader. The prior has a weight for each of `combination.FEATURES`.
+    # The combination with the span reader. The prior has a weight for each feature in csrc/combination.pxi.
     combination_prior: tuple[float, ...] = (0, 1, 0, 2, -2, -1.5, -1, -2, 0.5, 0.8, -2, -0.5, -2, 1, 0.4, 0)
     combination_strength: float = 2.0
     threshold_limits: tuple[float, float] = (0.3, 0.45)
@@ -137,7 +137,8 @@ PRESETS = {
     "accurate": Recipe(encoder="intfloat/e5-base-v2", usual_epochs=10, learning_rate=1e-4),
 }
 # What `fast` changes for its own encoder and reader. One that the user names stays whole.
-_PRUNED: dict[str, Any] = {"layers": 3, "neurons": 384, "learning_rate": 3e-4}
+# A step takes half the time, and the rarer derived examples, such as distractors, take more steps to learn.
+_PRUNED: dict[str, Any] = {"layers": 3, "neurons": 384, "learning_rate": 3e-4, "usual_epochs": 20}
 _PAIR: dict[str, Any] = {
     "query_tokens": 192,
     "inside_weight": 1 / 3,
