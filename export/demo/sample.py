@@ -24,7 +24,9 @@ def sample_products(count: int = 600, seed: int = 0, *, derived: bool = False) -
     for _ in range(count):
         category = random.choice(list(sample["categories"]))
         lists = sample["common"] | sample["categories"][category]
-        title, labels, drawn = write_title(random.choice(lists["titles"]), partial(_draw, lists, random), random, _BLANK_RATE)
+        title, labels, drawn = write_title(
+            random.choice(lists["titles"]), partial(_draw, lists, random), random, _BLANK_RATE
+        )
         for name, cells in sample["derived"].get(category, {}).items() if derived else ():
             if (
                 cell := next((cells[own[0]] for own in drawn.values() if own[0] in cells), None)

@@ -11,6 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def unchecked_confidence(logit: float) -> float:
+    """For an attribute that none of the shop's labels can calibrate. It is a Platt scaling of the span's logit that
+    was fitted once, on the training titles of `oa-mine`, and it stops where their share of right answers does.
+    """
+    return round(min(sigmoid(0.4 * logit - 0.3), 0.9), 4)
+
+
 def alternative_confidences(best: float, scores: list[float]) -> list[float]:
     """For competing answers, best first: the best one's confidence, scaled by each one's odds against it."""
     confidences = [best]

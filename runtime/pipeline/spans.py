@@ -2,21 +2,23 @@
 
 from runtime._candidates import Candidate, make_span
 from runtime.model.assets import Assets
-from runtime.pipeline.confidence import alternative_confidences
+from runtime.pipeline.confidence import alternative_confidences, unchecked_confidence
 from runtime.pipeline.jobs import Task
 from runtime.span import Span
 
 
 def choose_spans(found: list[Candidate], attribute: str, task: Task, assets: Assets) -> list[Span]:
+    is_unchecked = attribute in assets.profile.unchecked
     if task.top_k == 1 or (task.name != "answer" and attribute in assets.profile.single_valued):
         best = found[0]
-        return [make_span(best.document, best.start, best.end, attribute, assets.knowledge, best.confidence)]
+        confidence = unchecked_confidence(best.logit) if is_unchecked else best.confidence
+        return [make_span(best.document, best.start, best.end, attribute, assets.knowledge, confidence)]
     if task.name == "answer":
         chosen = _distinct(found)[: task.top_k]
         confidences = alternative_confidences(chosen[0].confidence, [candidate.score for candidate in chosen])
     else:
         chosen = all_values(found)
-        confidences = [candidate.confidence for candidate in chosen]
+        confidences = [unchecked_confidence(it.logit) if is_unchecked else it.confidence for it in chosen]
     return [
         make_span(candidate.document, candidate.start, candidate.end, attribute, assets.knowledge, confidence)
         for candidate, confidence in zip(chosen, confidences, strict=True)

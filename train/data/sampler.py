@@ -39,7 +39,7 @@ class Sampler(ABC):
     def batches(self, epoch: int) -> list[list[Example]]:
         """Batches of like length, in random order."""
         random, budget = Random(f"{self._recipe.seed}/{epoch}"), self._recipe.batch_tokens
-        pieces = [piece for example in self._examples(random) for piece in self._split(example)]
+        pieces = [piece for example in self.examples(epoch, random) for piece in self._split(example)]
         random.shuffle(pieces)
         # Lengths are rounded up, or a batch would hold the one attribute whose query has that length.
         step = max(budget // 128, 1)
@@ -48,7 +48,7 @@ class Sampler(ABC):
         return [[example for example, _ in batch] for batch in batches]
 
     @abstractmethod
-    def _examples(self, random: Random) -> Iterator[Example]: ...
+    def examples(self, epoch: int, random: Random) -> Iterator[Example]: ...
 
 
 class QuestionSampler(Sampler):
@@ -64,7 +64,7 @@ class QuestionSampler(Sampler):
                 windows[item.document.text] = self._assets.windows(item.document)
             self._all += make_examples(item, windows[item.document.text], {}, self._assets, self._recipe)
 
-    def _examples(self, random: Random) -> Iterator[Example]:
+    def examples(self, epoch: int, random: Random) -> Iterator[Example]:
         return iter(self._all)
 
 
@@ -93,7 +93,7 @@ class ProductSampler(Sampler):
         usual = recipe.usual_epochs * recipe.epoch_share
         return max(round(usual * max(by_products, recipe.min_steps_per_epoch / len(self.batches(0)))), 1)
 
-    def _examples(self, random: Random) -> Iterator[Example]:
+    def examples(self, epoch: int, random: Random) -> Iterator[Example]:
         recipe, fill_rates = self._recipe, self._blanks.fill_rates
         for original in self._items:
             variants = [(item, False) for item in self._augmenter.vary(original, random)]

@@ -9,13 +9,14 @@ from runtime.catalogue.attribute_choice import MIN_CELLS
 from runtime.catalogue.product import AlignedProduct, Product, align_product
 from runtime.schema import Schema
 from runtime.values.knowledge import Knowledge
-from runtime.values.labels import ABSENT, Label
+from runtime.values.labels import ABSENT
 from train.data.dataset import Dataset
 from train.recipe import Recipe
 from train.starter.choosing import PLENTY, choose_attributes, shortage, title_of
 from train.starter.gazetteer import joined_knowledge
-from train.starter.knowledge import Starter, load_starter
+from train.starter.knowledge import load_starter
 from train.starter.titles import starter_title
+from train.starter.translating import Translator
 from train.starter.weak_labels import label_titles
 
 _MAX_OWN_TITLES = 1500
@@ -36,7 +37,7 @@ def with_starter(dataset: Dataset, named: Collection[str], recipe: Recipe) -> Da
         return dataset
     starter, random = load_starter(), Random(recipe.seed)
     cells = Counter(name for item in dataset.own for name, it in item.product.labels.items() if it.has_value)
-    names = _Names(starter, chosen, {starter.meant_by(name) for name in (*dataset.schema.attributes, *chosen)})
+    names = Translator(starter, chosen, dataset.schema.attributes)
     own = _own_titles(dataset, names, random)
     asked = chosen.keys() & map(dataset.schema.canonical, named)
     need = max([shortage(dataset), *(1 - cells[name] / PLENTY for name in asked)])
@@ -50,40 +51,15 @@ def with_starter(dataset: Dataset, named: Collection[str], recipe: Recipe) -> Da
     train = [*synthetic, *[*own.values()] * repeats]
     random.shuffle(train)
     unchecked = tuple(name for name in chosen if cells[name] < MIN_CELLS)
-    dev = [replace(item, labels={name: item.labels[name] for name in unchecked}) for item in dev if unchecked]
+    dev = [replace(it, labels={name: it.labels[name] for name in unchecked}) for it in dev] if unchecked else []
     schema = Schema(chosen, dict.fromkeys(starter.trades, chosen))
     examples = Dataset(schema, (), train, dev, knowledge, False, {}, {})
-    return replace(dataset, schema=_widened(dataset, chosen), knowledge=knowledge, starter=examples, unchecked=unchecked)
+    return replace(
+        dataset, schema=_widened(dataset, chosen), knowledge=knowledge, starter=examples, unchecked=unchecked
+    )
 
 
-class _Names:
-    """Turns labels of the starter's attributes into labels of the shop's."""
-
-    def __init__(self, starter: Starter, chosen: Mapping[str, str], columns: Collection[str | None]) -> None:
-        self.starter, self.chosen = starter, chosen
-        self.covered = {
-            name: [it for it in starter.attributes[own].covers if it not in columns] for name, own in chosen.items()
-        }
-
-    def translate(self, labels: Mapping[str, Label]) -> dict[str, Label]:
-        translated = {}
-        for name, own in self.chosen.items():
-            attribute, sources = self.starter.attributes[own], [own, *self.covered[name]]
-            others = (value for it in self.covered[name] for value in labels.get(it, ABSENT).values)
-            values = labels.get(own, ABSENT).values or [
-                value for value in others if self.starter.grammar.has(attribute.values, value)
-            ]
-            if values or all(it in labels for it in sources):
-                translated[name] = Label.of(*values)
-        return translated
-
-    def chance(self, trade: str) -> float:
-        """About how many of the chosen attributes, the brand aside, a title of the trade has."""
-        wanted = {it for name, own in self.chosen.items() for it in (own, *self.covered[name])}
-        return sum(slot.chance for name, slot in self.starter.trades[trade].items() if name in wanted)
-
-
-def _own_titles(dataset: Dataset, names: _Names, random: Random) -> dict[int, AlignedProduct]:
+def _own_titles(dataset: Dataset, names: Translator, random: Random) -> dict[int, AlignedProduct]:
     """By their place in `dataset.train`, with their trade as the category. The shop's labels overrule the weak ones."""
     places = [at for at, item in enumerate(dataset.train) if 0 < len(title_of(item)) <= _MAX_TITLE_CHARACTERS]
     places = random.sample(places, min(len(places), _MAX_OWN_TITLES))
@@ -99,7 +75,9 @@ def _own_titles(dataset: Dataset, names: _Names, random: Random) -> dict[int, Al
     return titles
 
 
-def _synthetic_titles(names: _Names, seen: Mapping[str | None, int], count: int, random: Random) -> list[AlignedProduct]:
+def _synthetic_titles(
+    names: Translator, seen: Mapping[str | None, int], count: int, random: Random
+) -> list[AlignedProduct]:
     starter, empty = names.starter, Knowledge()
     fitting = {trade: 0.2 + min(names.chance(trade), 1) for trade in starter.trades}
     known, total = max(sum(seen.get(trade, 0) for trade in fitting), 1), sum(fitting.values())

@@ -18,7 +18,10 @@ from train.starter.knowledge import BRAND, load_starter
 
 
 def joined_knowledge(
-    dataset: Dataset, catalogue: Sequence[AlignedProduct], synthetic: Sequence[AlignedProduct], chosen: Mapping[str, str]
+    dataset: Dataset,
+    catalogue: Sequence[AlignedProduct],
+    synthetic: Sequence[AlignedProduct],
+    chosen: Mapping[str, str],
 ) -> Knowledge:
     """The dataset's knowledge, and what it lacks of the chosen attributes. `catalogue` has the weak labels too."""
     real = {name for name, own in chosen.items() if own != BRAND}

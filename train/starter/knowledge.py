@@ -1,4 +1,4 @@
-"""The starter knowledge, read from the three data files beside this one. They describe their own fields."""
+"""The starter knowledge, read from the data files beside this one. They describe their own fields."""
 
 import tomllib
 from dataclasses import dataclass
@@ -40,6 +40,7 @@ class Starter:
     """Each trade's attributes but the brand, in their usual order in a title."""
     grammar: Grammar
     """It also has the lists "TRADE items" and "TRADE extras"."""
+    foreign_words: frozenset[str]
 
     def meant_by(self, name: str) -> str | None:
         """The starter attribute that a shop's name for a column stands for."""
@@ -57,8 +58,13 @@ def load_starter() -> Starter:
             for name, it in attributes.items()
             if (given := own["has"].get(name))
         }
-    return Starter(attributes, trades, Grammar(lists, made_up=("word", "place")))
+    foreign = _text("foreign_words.txt").partition("\n")[2].split()
+    return Starter(attributes, trades, Grammar(lists, made_up=("word", "place")), frozenset(foreign))
 
 
 def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads((files("train.starter") / f"{name}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(_text(f"{name}.toml"))
+
+
+def _text(name: str) -> str:
+    return (files("train.starter") / name).read_text(encoding="utf-8")

@@ -1,5 +1,6 @@
-"""Batches of starter examples among the shop's own."""
+"""Starter examples among the shop's own."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -8,48 +9,43 @@ from typing import Any
 from runtime.catalogue.product import schema_of
 from train.data.dataset import Dataset
 from train.data.examples import Example
-from train.data.sampler import ProductSampler
+from train.data.sampler import ProductSampler, Sampler
 
 _EPOCHS = 8
 
 
-class StarterSampler:
-    """The run passes once over the starter examples, and over the shop's as often as it would without them."""
+class StarterSampler(Sampler):
+    """A run passes once over the starter examples, and over the shop's as often as it would without them."""
 
     def __init__(self, dataset: Dataset, *common: Any) -> None:
+        super().__init__(*common)
         assert dataset.starter
-        self._examples, self._common, self._given = dataset.starter, common, common[1].epochs
+        self._starter, self._is_labelled = dataset.starter, dataset.has_enough_spans
         # The shop's labelled products are not asked for an attribute that the shop never fills.
-        shop = ProductSampler(replace(dataset, schema=schema_of(it.product for it in dataset.own)), *common)
-        self._shop = shop if any(item.labels for item in dataset.train) else None
-        self._is_labelled = dataset.has_enough_spans
-        self.dev_rows = shop.dev_rows + ([] if self._is_labelled else self._part(0, 0.05, dev=True).dev_rows)
-        self.epochs = self._given or _EPOCHS
-
-    def batches(self, epoch: int) -> list[list[Example]]:
-        batches = self._part(*(self._done((epoch % _EPOCHS + it) / _EPOCHS) for it in (0, 1))).batches(epoch)
-        if self._shop:
-            passes = range(*((epoch + it) * self._passes // self.epochs for it in (0, 1)))
-            batches += [batch for number in passes for batch in self._shop.batches(number)]
-        Random(epoch).shuffle(batches)
-        return batches
+        self._shop = ProductSampler(replace(dataset, schema=schema_of(it.product for it in dataset.own)), *common)
+        self.dev_rows = self._shop.dev_rows
+        if not self._is_labelled:
+            self.dev_rows = self.dev_rows + self._sampler(replace(self._starter, train=self._starter.dev)).dev_rows
 
     @cached_property
-    def _passes(self) -> int:
-        assert self._shop
-        return self._shop.epochs if self._is_labelled else self.epochs
+    def epochs(self) -> int:
+        return self._recipe.epochs or _EPOCHS
 
-    def _done(self, share: float) -> float:
-        """The share of the starter examples that comes before this share of the run.
+    def examples(self, epoch: int, random: Random) -> Iterator[Example]:
+        low, high = (self._reached((epoch % _EPOCHS + it) / _EPOCHS) for it in (0, 1))
+        part = replace(self._starter, train=self._starter.train[low:high], dev=[])
+        yield from self._sampler(part).examples(epoch, random)
+        passes = self._shop.epochs if self._is_labelled else self.epochs
+        for number in range(epoch * passes // self.epochs, (epoch + 1) * passes // self.epochs):
+            yield from self._shop.examples(number, random)
 
-        They thin out, so that where the two disagree, the shop's labels have the last word.
+    def _reached(self, done: float) -> int:
+        """How many starter examples come before this share of the run.
+
+        Beside labels they thin out, so that where the two disagree, the shop has the last word.
         """
-        return 1 - (1 - share) ** 2 if self._is_labelled else share
+        return round(len(self._starter.train) * (1 - (1 - done) ** 2 if self._is_labelled else done))
 
-    def _part(self, low: float, high: float, *, dev: bool = False) -> ProductSampler:
-        items = self._examples.train
-        part = items[int(low * len(items)) : int(high * len(items)) + 1]
-        assets, recipe, split = self._common
-        # A weak label is missing where the value is hard, so such a blank must not be learned as a likely "absent".
-        examples = replace(self._examples, train=part, dev=self._examples.dev * dev)
-        return ProductSampler(examples, assets, replace(recipe, blanks=0), split)
+    def _sampler(self, part: Dataset) -> ProductSampler:
+        # A weak label is missing where the value is hard to find, so such a blank must not be learned as "absent".
+        return ProductSampler(part, self._assets, replace(self._recipe, blanks=0), self._split)

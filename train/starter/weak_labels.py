@@ -1,9 +1,9 @@
-"""Distant supervision (Mintz et al. 2009): labelling a shop's own titles with the starter's lists, where that is safe."""
+"""Distant supervision (Mintz et al. 2009): labelling a shop's titles by the starter's lists, where that is safe."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from runtime.values.labels import ABSENT, Label
@@ -39,7 +39,7 @@ def label_titles(starter: Starter, titles: Sequence[str], categories: Sequence[s
     openings = defaultdict(list)
     for title in dict.fromkeys(titles):
         openings[_opening(starter, title)].append(title.casefold().split())
-    shared = {first: len(commonprefix(own)) for first, own in openings.items() if len(own) > 1}
+    shared = {first: _common_words(own) for first, own in openings.items() if len(own) > 1}
     labelled = []
     for title, find, trade in zip(titles, finders, trades, strict=True):
         phrases = _phrases(starter, title, find, trade)
@@ -127,6 +127,10 @@ def _opening(starter: Starter, title: str) -> tuple[str, ...]:
     words = title.casefold().split()
     is_common = starter.grammar.words.issuperset(words_in(" ".join(words[:1])))
     return tuple(words[: 1 + is_common])
+
+
+def _common_words(titles: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*titles, strict=False))))
 
 
 def _brand(title: str, phrases: Sequence[_Phrase], shared: int | None) -> str | None:

@@ -92,7 +92,9 @@ def test_a_new_attribute_leaves_the_knowledge_of_the_full_ones_alone():
     after = with_starter(before, ["Brand", "Color", "Scent"], RECIPE)
     assert after.starter.schema.attributes == after.unchecked == ("Scent",)
     assert all("Scent" in names for names in after.schema.categories.values())
-    values = ((key, {n: it for n, it in own.items() if n != "Scent"}) for key, own in after.knowledge.tables.values.items())
+    values = (
+        (key, {n: it for n, it in own.items() if n != "Scent"}) for key, own in after.knowledge.tables.values.items()
+    )
     assert {key: own for key, own in values if own} == before.knowledge.tables.values
 
 
@@ -105,7 +107,10 @@ def test_a_column_that_means_something_else_gets_no_help():
 
 
 def test_another_language_gets_no_english_values():
-    rows = [labelled(f"Taza de cerámica esmaltada {n}, Beige", None, {"Color": ("Beige",), "Nº": (str(n),)}) for n in range(100, 120)]
+    rows = [
+        labelled(f"Taza de cerámica esmaltada {n}, Beige", None, {"Color": ("Beige",), "Nº": (str(n),)})
+        for n in range(100, 120)
+    ]
     assert helped(rows).starter is None
     with pytest.raises(DataError, match="it is English"):
         helped(rows, "Brand")
@@ -115,7 +120,9 @@ def test_the_starter_spells_values_only_until_the_shop_does():
     bare = helped(BARE, "Color").knowledge
     assert (bare.spelling("Color", "grey"), bare.spelling("Color", "teal")) == ("Gray", "Teal")
     assert bare.with_values([("Color", ["GREY"])], respelled=["Color"]).spelling("Color", "grey") == "GREY"
-    few = helped([*BARE, *(labelled(f"Mug {n}, Grey", None, {"Color": ("GREY",)}) for n in range(5))], "Color").knowledge
+    few = helped(
+        [*BARE, *(labelled(f"Mug {n}, Grey", None, {"Color": ("GREY",)}) for n in range(5))], "Color"
+    ).knowledge
     assert (few.spelling("Color", "grey"), few.spelling("Color", "teal")) == ("GREY", None)
     assert "Color" in few.tables.values["teal"]
     assert [it.spelling for it in few.most_frequent("Color", 5)] == ["GREY"]

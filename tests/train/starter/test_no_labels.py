@@ -23,13 +23,15 @@ def titles(tmp_path, monkeypatch):
 
 def test_bare_titles_are_filled_and_every_command_says_that_nothing_checked_them(titles, capsys):
     def says_so(status):
-        return status == 0 and "not checked against labels of yours: Brand, Colour, Material" in "".join(capsys.readouterr())
+        return status == 0 and "not checked against labels of yours: Brand, Colour, Material" in "".join(
+            capsys.readouterr()
+        )
 
     with one_thread():
         options = ["--attributes", "Brand,Colour,Material", "--epochs", "2"]
         assert says_so(train_command.main([titles, "--out", "checkpoint", *options]))
     assert says_so(export_command.main(["checkpoint", "--out", "model"]))
-    assert says_so(extract.main(["model", titles, "--out", "filled.csv", "--min-confidence", "0.5"]))
+    assert says_so(extract.main(["model", titles, "--out", "filled.csv", "--min-confidence", "0.2"]))
     assert says_so(train_command.main([titles, "--continue-from", "checkpoint", "--check"]))
 
     with Path("filled.csv").open(encoding="utf-8") as file:
@@ -39,7 +41,11 @@ def test_bare_titles_are_filled_and_every_command_says_that_nothing_checked_them
     extractor, title = Extractor.load("model"), "Tervano Men's Leather Loafer, GREY, Size 9"
     assert extractor.extract(title)["Colour"].text == "GREY"
     values = extractor.fill(title)
-    assert {name: it.value for name, it in values.items()} == {"Brand": "Tervano", "Colour": "Gray", "Material": "Leather"}
+    assert {name: it.value for name, it in values.items()} == {
+        "Brand": "Tervano",
+        "Colour": "Gray",
+        "Material": "Leather",
+    }
     assert all(it.confidence < 0.95 for it in values.values())
 
 
