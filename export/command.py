@@ -93,11 +93,12 @@ def export_with_report(
         from export.exporting import export
         from train.checkpoint import Checkpoint
 
-        decoding, answers = export(Checkpoint.load(checkpoint), out, values, rules, log)
+        loaded = Checkpoint.load(checkpoint)
+        decoding, answers = export(loaded, out, values, rules, log)
     if verbose:
         threshold = f"tau {decoding.tau:g}" if decoding.abstains else "and it always answers"
         log(f"Tuned on the exported graph: alpha {decoding.alpha:g}, {threshold}.")
-    if answers < MIN_ANSWERS:
+    if answers < MIN_ANSWERS and (answers or not loaded.network.assets.profile.unchecked):
         log(
             f"Only {answers} held-out spans were left to calibrate `extract`, so read its confidences as rough. "
             "Those of filled cells are cross-validated on all products."

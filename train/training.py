@@ -53,9 +53,8 @@ def train(
         _untuned(dataset, recipe, start).save(out)
         return None
     weights = [float(weight.sum()) for weight in start.network.state_dict().values()] if start else []
-    state_file = _state_file(
-        [*((it.product, it.labels) for it in dataset.train), *sampler.dev_rows, *weights], recipe, out
-    )
+    data = [*((it.product, it.labels) for it in dataset.train), *checkpoint.network.assets.profile.unchecked]
+    state_file = _state_file([*data, *sampler.dev_rows, *weights], recipe, out)
     trainer = Trainer(checkpoint.network, sampler, recipe, checkpoint.decoding, state_file)
     f1 = trainer.run(report)
     if trainer.leads:

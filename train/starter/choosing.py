@@ -36,7 +36,7 @@ def shortage(dataset: Dataset) -> float:
 
 def choose_attributes(dataset: Dataset, named: Collection[str], recipe: Recipe) -> dict[str, str]:
     """The shop's attributes that get help, each with the starter attribute that it is."""
-    holders = defaultdict(list)
+    holders: defaultdict[str, list[AlignedProduct]] = defaultdict(list)
     for item in dataset.own:
         for name, label in item.product.labels.items():
             holders[name] += [item] if label.has_value else []

@@ -102,7 +102,7 @@ def _values(starter: Starter, title: str, phrases: Sequence[_Phrase], trade: str
             start, end = _whole_value(title, _Phrase(start, end, name), phrases)
         words = title[start:end]
         values[name].append(words)
-        opens, closes = _BREAK_BEFORE.search(title[:start]), _BREAK_AFTER.match(title, end)
+        opens, closes = bool(_BREAK_BEFORE.search(title[:start])), bool(_BREAK_AFTER.match(title, end))
         if any(map(str.isalpha, words)) and len(words) > 2:
             opens, closes = opens or start - 1 in ends, closes or end + 1 in starts
         if starter.attributes[name].open and not (opens and closes):
