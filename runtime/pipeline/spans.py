@@ -8,16 +8,13 @@ from runtime.span import Span
 
 
 def choose_spans(found: list[Candidate], attribute: str, task: Task, assets: Assets) -> list[Span]:
-    is_unchecked = attribute in assets.profile.unchecked
-    if task.top_k == 1 or (task.name != "answer" and attribute in assets.profile.single_valued):
-        best = found[0]
-        confidence = unchecked_confidence(best.logit) if is_unchecked else best.confidence
-        return [make_span(best.document, best.start, best.end, attribute, assets.knowledge, confidence)]
+    """For a task that asks for several, or a model that has unchecked attributes."""
     if task.name == "answer":
         chosen = _distinct(found)[: task.top_k]
         confidences = alternative_confidences(chosen[0].confidence, [candidate.score for candidate in chosen])
     else:
-        chosen = all_values(found)
+        chosen = found[:1] if task.top_k == 1 or attribute in assets.profile.single_valued else all_values(found)
+        is_unchecked = attribute in assets.profile.unchecked
         confidences = [unchecked_confidence(it.logit) if is_unchecked else it.confidence for it in chosen]
     return [
         make_span(candidate.document, candidate.start, candidate.end, attribute, assets.knowledge, confidence)

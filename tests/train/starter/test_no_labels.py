@@ -1,6 +1,7 @@
 """From bare titles to a filled table."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,9 @@ def test_bare_titles_are_filled_and_every_command_says_that_nothing_checked_them
 
     with Path("filled.csv").open(encoding="utf-8") as file:
         pairs = zip(csv.DictReader(file), sample_products(60), strict=True)
-        right = [row["Colour"] in it.labels["Color"].values for row, it in pairs if "Color" in it.labels]
+        cells = [(row["Colour"], it.labels["Color"].values) for row, it in pairs if "Color" in it.labels]
+    # Two colours, as in "Mint/Coral", come out as one value.
+    right = [set(re.split("/| and ", cell.lower())) <= set(map(str.lower, gold)) for cell, gold in cells]
     assert sum(right) > len(right) / 2
     extractor, title = Extractor.load("model"), "Tervano Men's Leather Loafer, GREY, Size 9"
     assert extractor.extract(title)["Colour"].text == "GREY"
