@@ -29,7 +29,7 @@ def test_bare_titles_are_filled_and_every_command_says_that_nothing_checked_them
         )
 
     with one_thread():
-        options = ["--attributes", "Brand,Colour,Material", "--epochs", "2"]
+        options = ["--attributes", "Brand,Colour,Material", "--epochs", "3"]
         assert says_so(train_command.main([titles, "--out", "checkpoint", *options]))
     assert says_so(export_command.main(["checkpoint", "--out", "model"]))
     assert says_so(extract.main(["model", titles, "--out", "filled.csv", "--min-confidence", "0.2"]))
