@@ -27,6 +27,7 @@ from train.models.encoder import load_for_questions, load_pretrained, load_words
 from train.models.pair import QuestionNetwork
 from train.models.pruning import prune
 from train.recipe import Recipe
+from train.starter.sampler import StarterSampler
 from train.trainer import Report, Trainer
 
 # An untuned head gives logits of 0, so that this prior alone finds the known values.
@@ -52,9 +53,8 @@ def train(
         _untuned(dataset, recipe, start).save(out)
         return None
     weights = [float(weight.sum()) for weight in start.network.state_dict().values()] if start else []
-    state_file = _state_file(
-        [*((it.product, it.labels) for it in dataset.train), *sampler.dev_rows, *weights], recipe, out
-    )
+    data = [*((it.product, it.labels) for it in dataset.train), *checkpoint.network.assets.profile.unchecked]
+    state_file = _state_file([*data, *sampler.dev_rows, *weights], recipe, out)
     trainer = Trainer(checkpoint.network, sampler, recipe, checkpoint.decoding, state_file)
     f1 = trainer.run(report)
     if trainer.leads:
@@ -89,9 +89,10 @@ def _for_products(dataset: Dataset, recipe: Recipe, start: Checkpoint | None = N
     else:
         pretrained = load_pretrained(recipe.encoder)
         assets = product_assets(dataset, pretrained, recipe)
-        prune(pretrained, [item.document for item in dataset.train], recipe)
+        examples = dataset.train + (dataset.starter.train if dataset.starter else [])
+        prune(pretrained, [item.document for item in examples], recipe)
         network = NETWORKS[recipe.reader](pretrained.encoder, assets)
-    sampler = ProductSampler(dataset, network.assets, recipe, network.split)
+    sampler = (StarterSampler if dataset.starter else ProductSampler)(dataset, network.assets, recipe, network.split)
     values = {} if dataset.dev_was_given else new_values([item.product for item in dataset.dev], dataset.knowledge)
     rows = [
         LabelledRow(plain_text(item.product.text), item.product.category, item.product.labels, is_dev, item.product.id)

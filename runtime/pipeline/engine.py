@@ -112,7 +112,8 @@ class Engine:
         self, batch: Batch, index: int, candidates: dict[tuple[int, str], list[Candidate]]
     ) -> dict[str, list[Span]]:
         names, task = batch.jobs[index].names, batch.task
-        choose = partial(choose_spans, task=task, assets=self.assets) if task.top_k > 1 else None
+        is_plain = task.top_k == 1 and not self.assets.profile.unchecked
+        choose = None if is_plain else partial(choose_spans, task=task, assets=self.assets)
         spans = spans_by_name(names, index, candidates, self.assets.knowledge, choose)
         if not self._trained.issuperset(names.values()):
             untrained = ((name, own) for name, own in names.items() if own not in self._trained)
