@@ -138,7 +138,7 @@ PRESETS = {
 }
 # What `fast` changes for its own encoder and reader. One that the user names stays whole.
 # A step takes half the time, and the rarer derived examples, such as distractors, take more steps to learn.
-_PRUNED: dict[str, Any] = {"layers": 3, "neurons": 384, "learning_rate": 3e-4, "usual_epochs": 20}
+_PRUNED: dict[str, Any] = {"layers": 3, "neurons": 384, "learning_rate": 3e-4, "usual_epochs": 18}
 _PAIR: dict[str, Any] = {
     "query_tokens": 192,
     "inside_weight": 1 / 3,
