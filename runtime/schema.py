@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Self
 
 from runtime.errors import InputError
+from runtime.strings import plain_string
 
 MAX_NAME_CHARACTERS = 10_000
 
@@ -18,8 +19,8 @@ class Schema:
 
     def __init__(self, attributes: Iterable[str], categories: Mapping[str, Iterable[str]]) -> None:
         self._names: dict[str, str] = {}
-        for name in attributes:
-            self._names.setdefault(fold_name(checked_name(name)), name)
+        for name in map(checked_name, attributes):
+            self._names.setdefault(fold_name(name), name)
         self.attributes = tuple(self._names.values())
         self._exact = frozenset(self.attributes)
         self.categories = {category: tuple(names) for category, names in categories.items()}
@@ -32,7 +33,8 @@ class Schema:
         """The known spelling of an attribute's name, or the name itself."""
         if type(name) is str and name in self._exact:
             return name
-        return self._names.get(fold_name(checked_name(name)), name)
+        name = checked_name(name)
+        return self._names.get(fold_name(name), name)
 
     def canonical_category(self, category: str) -> str | None:
         """The known spelling of a category's name, or None."""
@@ -63,4 +65,4 @@ def checked_name(name: str) -> str:
         raise InputError(
             f"A name or question must be a string of 1 to {MAX_NAME_CHARACTERS:,} characters, not {name!r:.60}."
         )
-    return name
+    return plain_string(name)

@@ -9,6 +9,7 @@ import msgspec
 from runtime._matcher import Words
 from runtime._words import Boundary, find_boundaries
 from runtime.errors import InputError
+from runtime.strings import plain_string
 from runtime.text.cleaning import WALL, Cleaned, clean
 
 Text: TypeAlias = str | Mapping[str, str | None]
@@ -61,7 +62,7 @@ def named_fields(text: Text) -> list[tuple[str | None, str]]:
         raise InputError(f"A text must be a string or a mapping of named strings, not {type(text).__name__}.")
     if (size := sum(len(part) for _, part in fields)) > MAX_CHARACTERS:
         raise InputError(f"The text has {size:,} characters, and the limit is {MAX_CHARACTERS:,}.")
-    return fields
+    return [(name, plain_string(part)) for name, part in fields]
 
 
 def text_size(text: Text) -> int:
@@ -92,5 +93,5 @@ def read_document(text: Text, order: Sequence[str] = (), prose: bool = False) ->
 
 def value_key(value: str) -> str:
     """The form that the spellings of one value share: "100ML" and "100 ml" both give "100 ml"."""
-    text = clean(value).text
+    text = clean(plain_string(value)).text
     return Words(text, find_boundaries(text), 0, len(text)).key

@@ -10,6 +10,7 @@ import msgspec
 
 from runtime._matcher import Matcher, Words
 from runtime.errors import InputError
+from runtime.strings import plain_string
 from runtime.text.document import Document, value_key
 
 MAX_VALUE_CHARACTERS = 300
@@ -116,7 +117,8 @@ class Knowledge:
         table = dict(self.tables.values)
 
         def add(attribute: str, written: str, spelling: str | None) -> str:
-            key = value_key(_checked_value(attribute, written))
+            written = _checked_value(attribute, written)
+            key = value_key(written)
             by_attribute = table.get(key, {})
             old = by_attribute.get(attribute) or ValueStats(0, 0)
             kept = "" if attribute in respelled and not old.listed else old.spelling
@@ -146,4 +148,4 @@ def _checked_value(attribute: str, value: str) -> str:
             f"A value of {attribute!r} must be a string of at most {MAX_VALUE_CHARACTERS} characters, "
             f"not {value!r:.60}."
         )
-    return value
+    return plain_string(value)

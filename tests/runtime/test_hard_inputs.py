@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
 from random import Random
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -47,6 +49,18 @@ def test_empty_texts_and_empty_lists(either_extractor):
     assert results == [either_extractor.extract("red hat", ["Color"])] + [{"Color": None}] * 3
     assert list(either_extractor.extract_many([], ["Color"])) == []
     assert list(either_extractor.extract_many(["red hat", ""], [])) == [{}, {}]
+
+
+@pytest.mark.parametrize("kind", [np.str_, lambda string: Enum("Kind", {"IT": string}, type=str).IT])
+@pytest.mark.parametrize("call", ["extract", "extract_all", "fill"])
+def test_a_subclass_of_str_counts_as_its_string(extractor, kind, call):
+    def results(kind):
+        listed = extractor.with_values({kind("Style"): {kind("Bootie"): [kind("Ankle Boot")]}})
+        names = [kind("color"), kind("Style"), kind("Brand name")]
+        return [getattr(listed, call)(text, names) for text in (kind(TITLE), {"title": kind(TITLE)})]
+
+    assert results(kind) == results(str)
+    assert all(result["color"] and result["Style"] for result in results(kind))
 
 
 @pytest.mark.parametrize("filler", [prose(2000), "word " * 2000], ids=["prose", "one word"])
