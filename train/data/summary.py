@@ -42,6 +42,8 @@ def summarise(dataset: Dataset) -> str:
     if dataset.starter:
         names, count = ", ".join(dataset.starter.schema.attributes), len(dataset.starter.train)
         lines.append(f"Starter knowledge adds {count:,} examples for the attributes with few labels: {names}.")
+        if dataset.starter.dev and not dataset.has_enough_spans:
+            lines.append("The dev F1 will be that of synthetic titles. On yours it will be lower.")
     if dataset.unchecked:
         lines.append(unchecked_notice(dataset.unchecked))
     return "\n".join(lines)
