@@ -108,7 +108,7 @@ cdef list join_reads(Cell cell, list ranked, dict known):
         at = column.ids.get(value)
         if at is None:
             at = column.ids.get(key if value == words else value_key(value))
-        option = by_value.get(value if at is None else column.values[at])
+        option = by_value.get(value if at is None else column.values[at]) or by_value.get(value)
         if option is None and at is None and column.is_closed and listed is None:
             # "Navy" may be all that the column keeps of "Navy Stripe".
             option = best_inside(ranked, read)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from runtime.model.profile import unchecked_notice
-from runtime.tabulating import Rows, format_table
+from runtime.tabulating import Rows, counted, format_table
 from train.data.dataset import Dataset
 
 _MAX_ROWS = 200
@@ -29,7 +29,8 @@ def summarise(dataset: Dataset) -> str:
     states = ("copied", "converted", "not in text", "absent")
     rows: Rows = [[name, *(counts[name][it] for it in states), examples.get(name, "")] for name in ranked[:_MAX_ROWS]]
     lines = [
-        f"{len(dataset.own):,} products, {len(dataset.schema.categories):,} categories, {len(counts):,} attributes.",
+        f"{counted(len(dataset.own), 'product')}, {counted(len(dataset.schema.categories), 'category', 'categories')}, "
+        f"{counted(len(counts), 'attribute')}.",
         f"Of the filled cells, {total['copied']:,} are words of the text, {total['converted']:,} are converted from "
         f"it, and {total['not in text']:,} are not in it. {total['absent']:,} are marked absent.",
         f"{len(dataset.train):,} products to train on and {len(dataset.dev):,} held out as the dev set.",

@@ -57,3 +57,14 @@ def test_spans_join_their_mentions_or_become_options_and_a_negated_value_is_drop
 def test_candidates_beyond_the_arrays_are_refused(cell):
     with pytest.raises(IndexError):
         write_evidence(np.zeros((3, EVIDENCE_COUNT), dtype=np.float32), STARTS, [[cell]], [True])
+
+
+def test_the_surer_of_two_spans_with_one_spelling_stays():
+    column = Column(VALUES, Convention(), 0.09, 0.5, has_reader=True, takes_several=False, is_closed=False)
+    cell = Cell(IndexedColumn("Color", column, 0, np.ones(4, np.float32)), read_document("green mug, green rim"))
+    spans = [(0, 5, 0.9), (11, 16, 0.1)]
+    cell.take_spans([SimpleNamespace(start=a, end=b, confidence=it, is_fallback=False) for a, b, it in spans])
+    assets = SimpleNamespace(knowledge=Knowledge(), profile=SimpleNamespace(negatable=()))
+    merge_options([cell], np.int32([0, 0]), np.int32([]), np.float32([]), assets)
+    [(_, features)] = cell.option_features()
+    assert features[9] == pytest.approx(math.log(9), abs=0.02)
