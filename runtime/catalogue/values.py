@@ -1,7 +1,7 @@
 """A file of known values and their aliases."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from runtime.catalogue.layouts.long import ATTRIBUTE_COLUMNS, VALUE_COLUMNS, Lon
 from runtime.catalogue.nulls import is_null_marker
 from runtime.catalogue.sources import Data, is_path, open_source
 from runtime.errors import DataError
+from runtime.series import listed
 
 Values = dict[str, dict[str, list[str]]]
 """Attribute to value to aliases."""
@@ -29,7 +30,7 @@ def read_values(source: str | Path, encoding: str | None = None) -> Values:
         values = _read(path, None if encoding is None or is_unicode(path) else encoding)
     if not values:
         raise DataError(f"{source} has no values.")
-    return {attribute: dict(listed) for attribute, listed in values.items()}
+    return {attribute: dict(own) for attribute, own in values.items()}
 
 
 def as_values(given: Data, encoding: str | None = None) -> Values:
@@ -37,12 +38,12 @@ def as_values(given: Data, encoding: str | None = None) -> Values:
     if given is None or is_path(given):
         return {} if given is None else read_values(given, encoding)
     values: Values = defaultdict(lambda: defaultdict(list))
-    if isinstance(given, dict):
+    if isinstance(given, Mapping):
         _add_object(values, given)
     else:
         with open_source(given, Hints(lambda _: HeaderMatch.NONE)) as table:
             _add_table(values, table)
-    return {attribute: dict(listed) for attribute, listed in values.items()}
+    return {attribute: dict(own) for attribute, own in values.items()}
 
 
 def _read(path: Path, encoding: str | None) -> Values:
@@ -79,15 +80,20 @@ def _add_table(values: Values, table: Table) -> None:
 
 
 def _add_object(values: Values, listing: Any) -> None:
-    if not isinstance(listing, dict):
+    if not isinstance(listing, Mapping):
         raise DataError('expected an object such as {"Brand": ["Allbirds"], "Color": {"Black": ["blk"]}}')
-    for attribute, listed in listing.items():
-        for value, aliases in listed.items() if isinstance(listed, dict) else dict.fromkeys(_strings(listed)).items():
+    for attribute, given in listing.items():
+        with_aliases = given if isinstance(given, Mapping) else dict.fromkeys(_strings(given))
+        for value, aliases in with_aliases.items():
             values[attribute][value] += _strings(aliases)
 
 
 def _strings(cell: Any) -> Sequence[str]:
-    items = cell if isinstance(cell, list) else [cell]
-    if any(isinstance(item, list | dict) for item in items):
+    items = list(listed(cell, "A list of values", None)) if _is_collection(cell) else [cell]
+    if isinstance(cell, Mapping) or any(map(_is_collection, items)):
         raise DataError(f"expected a string or a list of strings, not {cell!r:.60}")
     return [as_text(item).strip() for item in items if not is_blank(item) and not is_null_marker(item)]
+
+
+def _is_collection(cell: Any) -> bool:
+    return isinstance(cell, Iterable) and not isinstance(cell, str | bytes)

@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import numpy as np
 import pandas
 import pytest
 
@@ -10,7 +11,7 @@ from runtime import DataError, InputError
 from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats import open_table
 from runtime.catalogue.reading import read_catalogue
-from runtime.catalogue.values import read_values
+from runtime.catalogue.values import as_values, read_values
 from runtime.commands import extract
 from train import command as train_command
 
@@ -129,3 +130,9 @@ def test_the_commands_pass_the_encoding_on_to_the_values(write, model, capfd):
     assert "predictions" in json.loads(capfd.readouterr().out.splitlines()[0])
     train_command.main([source, "--check", *options])
     assert "not UTF-8" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("kind", [tuple, set, np.array, pandas.Series, iter])
+def test_a_callers_values_and_aliases_may_be_any_iterable(kind):
+    given = {"Brand": kind(["Hollis", "Vesna"]), "Color": {"Black": kind(["blk"])}}
+    assert as_values(given) == {"Brand": {"Hollis": [], "Vesna": []}, "Color": {"Black": ["blk"]}}
