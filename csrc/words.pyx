@@ -130,6 +130,7 @@ cdef list split_tokens(str text, pieces, bint by_word, wall):
             continue
         piece = pieces[text[start:at]]
         for k in range(0, len(piece) - 2, 3):
+            pause_at(k)
             found.append(piece[k])
             found.append(start + <Py_ssize_t>piece[k + 1])
             found.append(start + <Py_ssize_t>piece[k + 2])

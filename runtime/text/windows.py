@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from runtime._words import EDGES, END, START, Edge
+from runtime.pausing import pause
 from runtime.text.document import Document
 from runtime.text.tokenizing import Tokens
 
@@ -53,6 +54,7 @@ def split_windows(document: Document, tokens: Tokens, size: int, longest_span: i
     firsts = [*range(0, total - size, size - overlap), total - size]
     windows = []
     for first in firsts:
+        pause()
         table = tokens.table[first : first + size].copy()
         # A span that touches a cut may be half of a value, which the neighbouring window has whole. And the
         # words just after a cut look like the beginning of a title, where a brand stands.
