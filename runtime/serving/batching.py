@@ -58,8 +58,10 @@ class Batcher:
         self._closed = False
         self.queued_work = 0
         """The weight of the slices that are waiting or running."""
-        for take in [self._take_next] * threads + [self._take_small]:
-            threading.Thread(target=self._work, args=[take], name="ave", daemon=True).start()
+        takes = [self._take_next] * threads + [self._take_small]
+        self._workers = [threading.Thread(target=self._work, args=[take], name="ave", daemon=True) for take in takes]
+        for worker in self._workers:
+            worker.start()
 
     @property
     def has_room(self) -> bool:
@@ -98,11 +100,13 @@ class Batcher:
         return [own.result for own in slices]
 
     def close(self) -> None:
-        """The workers end once the queue is empty."""
+        """Wait for the queue to empty. A worker that is inside ONNX Runtime when Python exits aborts the process."""
         with self._lock:
             self._closed = True
             self._any_work.notify_all()
             self._small_work.notify_all()
+        for worker in self._workers:
+            worker.join()
 
     def _drop_if_cancelled(self, own: _Slice, result: Future[list[Result]]) -> None:
         if result.cancelled():
