@@ -141,7 +141,7 @@ def question_run(tmp_path_factory, tiny_encoder, question_file):
     @cache
     def run(family="bert", *more):
         folder = tmp_path_factory.mktemp("questions")
-        options = ["--encoder", tiny_encoder(family), "--learning-rate", 0.005, "--epochs", 30, *more]
+        options = ["--encoder", tiny_encoder(family), "--learning-rate", 0.005, "--epochs", 40, *more]
         with one_thread():
             assert train_command.main(list(map(str, [question_file, "--out", folder / "checkpoint", *options]))) == 0
         assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0

@@ -233,8 +233,8 @@ def test_a_small_table_with_no_literal_label_trains_without_tuning_the_encoder(t
     ]
     rows = [row | {"Vendor": "Ours"} for row in rows if "Office" not in row["title"]]
     rows = [row | {"Outdoor": "Yes"} if at % 2 else row for at, row in enumerate(rows)]
-    rows = [row | {"Age": "Baby" if "Cot" in row["title"] else "Adult"} for row in rows[:9]] + rows[9:]
-    options = ["--encoder", tiny_encoder(), "--attributes", "Room,Vendor,Outdoor,Age"]
+    rows = [row | {"Stage": "Baby" if "Cot" in row["title"] else "Adult"} for row in rows[:9]] + rows[9:]
+    options = ["--encoder", tiny_encoder(), "--attributes", "Room,Vendor,Outdoor,Stage"]
     extractor = Extractor.load(build(tmp_path, rows, *options), "cpu")
     assert "Epoch" not in capsys.readouterr().err
     assert extractor.fill('Pellam Cot, Sand, 19" wide')["Room"].value == "Nursery"

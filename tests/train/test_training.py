@@ -126,6 +126,7 @@ def test_only_the_dt_loss_trains_the_inside_logit(dataset, recipe, dt_loss):
 
 def test_training_raises_the_dev_score(tiny_run, recipe):
     trained = Checkpoint.load(tiny_run("bert", recipe.reader) / "checkpoint")
+    torch.manual_seed(0)
     untrained, _ = prepare(build_dataset(sample_products(200)), recipe)
     networks = (untrained.eval(), trained.network)
     runs = (DevRun(network.assets, TorchSessions(network), trained.held_out.rows) for network in networks)
@@ -176,7 +177,7 @@ def test_held_out_values_wait_outside_the_knowledge_until_export(recipe, tmp_pat
 def test_check_says_what_is_in_the_data_and_stops(tmp_path, capsys, tiny_encoder):
     rows = [{"text": f"red mug {n}", "attributes": {"Color": "Red", "Size": "XL", "Brand": None}} for n in range(40)]
     (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    options = ["--check", "--out", str(tmp_path / "out"), "--encoder", str(tiny_encoder())]
+    options = ["--check", "--no-starter", "--out", str(tmp_path / "out"), "--encoder", str(tiny_encoder())]
     assert command.main([str(tmp_path / "data.jsonl"), *options]) == 0
     said = capsys.readouterr().out
     assert "40 products" in said

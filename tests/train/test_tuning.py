@@ -22,7 +22,7 @@ def run_of(tiny_run):
         odds = iter([np.log(p / (1 - p)) for p, _, _ in cases])
 
         class Written:
-            batch_tokens = 0
+            batch_tokens, pad_to_multiple_of = 0, 1
 
             def run(self, name, feeds):
                 logit = next(odds)

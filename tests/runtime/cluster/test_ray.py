@@ -66,7 +66,10 @@ def test_each_row_comes_out_once_with_the_single_process_answers_though_a_worker
         assert process.poll() is None
         assert time.monotonic() < deadline
         time.sleep(0.01)
-    actors = [child for child in psutil.Process().children(recursive=True) if "MapWorker" in " ".join(child.cmdline())]
+    # A child that has just ended has no command line.
+    children = psutil.Process().children(recursive=True)
+    running = (it for it in psutil.process_iter(["cmdline"]) if it in children)
+    actors = [child for child in running if "MapWorker" in " ".join(child.info["cmdline"] or [])]
     max(actors, key=lambda actor: actor.cpu_times().user).kill()
     assert (tmp_path / "out.jsonl").stat().st_size < len(expected) * 0.7
     assert process.wait(300) == 3
