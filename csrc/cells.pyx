@@ -11,6 +11,7 @@ import numpy as np
 
 from runtime._candidates import make_span
 from runtime.text.document import value_key
+from runtime.text.ranges import whole_range
 from runtime.text.span_edges import has_cues, negated_phrase
 from runtime.value import Value
 from runtime.values.features import title_end
@@ -57,6 +58,7 @@ cdef class Mention:
     cdef double as_words, as_alias, as_quantity  # how often each kind of evidence is right
     cdef bint is_part  # whether each mention lies inside a longer value of the same attribute
     cdef bint is_part_of_other, is_negated
+    cdef bint is_range_end  # whether each mention is one end of a range
 
 
 @cython.final
@@ -103,7 +105,7 @@ cdef class Cell:
     cdef dict mentioned  # by value
     cdef list mentions  # the first of those, which are the cell's first candidates
     cdef list reads, options
-    cdef bint has_cues  # whether the text may negate a value
+    cdef bint has_cues  # whether the text may negate a value, or has a range
     cdef Py_ssize_t reached_start, reached_end  # the mention that has reached furthest into the text
 
     def __init__(self, IndexedColumn column not None, document):

@@ -67,7 +67,7 @@ def merge_options(list cells not None, const int[::1] starts, const int[::1] ids
     cdef Option option
     cdef Mention mention
     cdef list ranked
-    negatable = assets.profile.negatable
+    negatable, whole_ranges = assets.profile.negatable, assets.profile.whole_ranges
     for cell in cells:
         ranked = []
         for row in range(starts[number], starts[number + 1]):
@@ -77,6 +77,8 @@ def merge_options(list cells not None, const int[::1] starts, const int[::1] ids
                 if logits[row] <= MIN_LOGIT:
                     continue
             elif (ids[row] < 0 and cell.column.is_closed) or (mention.is_negated and cell.column.name not in negatable):
+                continue
+            elif mention.is_range_end and cell.column.name in whole_ranges:
                 continue
             option = new_option(cell.candidate(rank, ids[row]))
             option.is_ranked, option.logit, option.mention = True, logits[row], mention

@@ -67,6 +67,7 @@ cdef inline bint lies_in(Py_ssize_t start, Py_ssize_t end, Py_ssize_t earlier_st
 cdef Mention note(Cell cell, str value, Py_ssize_t start, Py_ssize_t end, bint is_part):
     """Count a mention. The value's place is its first, unless a later one is whole or not negated where that is."""
     cdef bint is_negated = cell.has_cues and negated_phrase(cell.document.text, start, end) is not None
+    cdef bint is_range_end = cell.has_cues and whole_range(cell.document.text, start, end) is not None
     cdef Mention it = cell.mentioned.get(value)
     if it is None:
         it = cell.mentioned[value] = Mention.__new__(Mention)
@@ -76,6 +77,7 @@ cdef Mention note(Cell cell, str value, Py_ssize_t start, Py_ssize_t end, bint i
     if not it.count or (it.is_part and not is_part) or (it.is_negated and not is_negated):
         it.start, it.end = start, end
     pause_at(it.count)
+    it.is_range_end = is_range_end and (it.is_range_end or not it.count)
     it.count, it.is_part, it.is_negated = it.count + 1, it.is_part and is_part, it.is_negated and is_negated
     return it
 

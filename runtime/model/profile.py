@@ -32,6 +32,8 @@ class CatalogueProfile(msgspec.Struct, frozen=True, kw_only=True):
     """The attributes whose labels stand in negations, as "Free from: Gluten" does in "Gluten-Free"."""
     own_only: frozenset[str] = frozenset()
     """The attributes whose labels do not follow such as "compatible with", as those of "Fits model" do."""
+    whole_ranges: frozenset[str] = frozenset()
+    """The attributes whose labels do not take one end of a range such as "8-12 oz", as those of "Max weight" do."""
     name_similarity: dict[str, float] = {}
     """The cosine between each attribute's name and its values, by the pretrained encoder. Low is ambiguous."""
     unchecked: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ from functools import partial
 from runtime._candidates import is_plain
 from runtime.model.profile import CatalogueProfile
 from runtime.text.document import Document, value_key
+from runtime.text.ranges import whole_range
 from runtime.text.span_edges import has_cues, names_another_product, negated_phrase, stated_value, trim
 from runtime.values.knowledge import Knowledge
 
@@ -25,6 +26,8 @@ class EdgeRules:
         phrase = negated_phrase(document.text, start, end)
         if phrase and attribute not in self._profile.negatable and not attribute.endswith("?"):
             return phrase if knowledge.spelling(attribute, document.key(*phrase)) is not None else None
+        if attribute in self._profile.whole_ranges:
+            start, end = whole_range(document.text, start, end) or (start, end)
         if is_plain(document.text[start:end], attribute):
             return start, end
         if knowledge.spelling(attribute, document.key(start, end)) is None:

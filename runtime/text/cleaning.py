@@ -9,6 +9,7 @@ import msgspec
 import regex
 
 from runtime.pausing import pause
+from runtime.text.stylesheets import find_css
 
 _BLOCK_TAGS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|figure|footer|"
@@ -28,13 +29,15 @@ _SHORTCODE = r"""\[(?: /[A-Za-z][\w-]*+ | [a-z][\w-]*+\ ?/ | row|col|column|sect
     | caption | (?: [a-z][a-z0-9]*+_[\w-]*+(?=[\s\]]) | [A-Za-z][\w-]*+ (?:\s++[\w-]++)?(?==) | [a-z][\w\ -]*+(?==") )
       (?:="[^"]{0,500}+"|[^\[\]])*+ )\]"""
 _TEMPLATE_TAG = r"\{\{[^{}]*+\}\} | \{%[^{}]*+\}"
-_ESCAPED_TAG = rf"&lt;/?(?:{_BLOCK_TAGS}|span|font|strong|img|a)(?:\s(?:(?!&[lg]t;).)*+|/)?&gt;"
+_ESCAPED_TAG = rf"&lt;/?(?:{_BLOCK_TAGS}|span|font|strong|style|img|a)(?:\s(?:(?!&[lg]t;).)*+|/)?&gt;"
 _LINK_OR_ERROR = r"""(?:https?://|www\.)[^\s<>"\[\]]++ | !\[[^\[\]]*+\]\([^()]*+\)
     | \#(?:REF!|VALUE!|NUM!|NULL!|DIV/0!|NAME\?|N/A\b)"""
+# What is left of a tag that has lost a bracket.
+_STYLE = r"""style=(?P<quote>["']|&quot;) \s*+[\w-]++\s*+: (?:(?!(?P=quote))[^<>]){0,500}+ (?P=quote)?"""
 _MARKUP = rf"""
       (?P<block> (?i: <!--.*?(?:-->|\Z) | <(?P<hidden>script|style){_TAG_END}.*?(?:</(?P=hidden)\s*>|\Z)
                     | </?(?:{_BLOCK_TAGS}){_TAG_END} | <!doctype[^<>]*+> | {_ESCAPED_TAG} )
-                 | (?!\[/[biu]\]) {_SHORTCODE} | {_TEMPLATE_TAG} | {_LINK_OR_ERROR} )
+                 | (?!\[/[biu]\]) {_SHORTCODE} | {_TEMPLATE_TAG} | {_LINK_OR_ERROR} | {_STYLE} )
     | (?P<inline> (?![<][A-Z]>) (?i: </?(?:{_INLINE_TAGS}){_TAG_END} ) | \[/?[biu]\] )
     |"""
 # Printable ASCII, less the characters that can open markup.
@@ -44,10 +47,10 @@ _CHARACTERS = rf"""
     | (?P<entity> &(?:amp;){{0,3}}(?:\#[0-9]{{1,7}}|\#[xX][0-9a-fA-F]{{1,6}}|[A-Za-z][A-Za-z0-9]{{1,31}}); )
     | (?P<space> [\x00-\x1a\x1c-\x20\x7f]++ )
     | (?P<thousands> (?<=[0-9])[\u2009\u202f\xa0](?=[0-9]{{3}}(?![0-9])) )
-    | (?P<plain> {_PLAIN}+ (?:\ (?!http|www\.|!\[|\#){_PLAIN}+)* (?![^\x00-\x7f]) )
+    | (?P<plain> {_PLAIN}+ (?:\ (?!http|www\.|!\[|\#|style=){_PLAIN}+)* (?![^\x00-\x7f]) )
     | (?:\p{{Regional_Indicator}}{{2}}|.) (?:{_JOINED}){{0,30}}
     """
-_MAY_HOLD_MARKUP = regex.compile(r"[<\[{#]|://|www\.")
+_MAY_HOLD_MARKUP = regex.compile(r"[<\[{#]|://|www\.|style=")
 _SPECIAL = regex.compile(_MARKUP + _CHARACTERS, regex.VERBOSE | regex.DOTALL)
 _SPECIAL_IN_PROSE = regex.compile(_CHARACTERS, regex.VERBOSE | regex.DOTALL)
 _RAISED = regex.compile(r"[\p{Decomposition_Type=Super}\p{Decomposition_Type=Sub}]")
@@ -118,7 +121,7 @@ def _is_clean(text: str) -> bool:
 
 def _pieces(original: str, prose: bool) -> Iterator[tuple[str, int, int, bool]]:
     """Yield (piece, start, end, verbatim). A piece that is not verbatim is one character."""
-    for match in (_SPECIAL_IN_PROSE if prose else _SPECIAL).finditer(original):
+    for match in _SPECIAL_IN_PROSE.finditer(original) if prose else _SPECIAL.finditer(_without_css(original)):
         start, end = match.span()
         kind, piece = match.lastgroup, match.group()
         if kind == "block":
@@ -140,6 +143,18 @@ def _pieces(original: str, prose: bool) -> Iterator[tuple[str, int, int, bool]]:
                 piece = decoded
             for character in _normalise(piece):
                 yield character, start, end, False
+
+
+def _without_css(text: str) -> str:
+    """With a template tag of the same length in place of each rule, so that it becomes a wall and no offset moves."""
+    if "{" not in text:
+        return text
+    pieces, done = [], 0
+    for start, end in find_css(text):
+        pieces += [text[done:start], "{%" + " " * (end - start - 3) + "}"]
+        done = end
+        pause()
+    return "".join([*pieces, text[done:]])
 
 
 def _normalise(cluster: str) -> str:

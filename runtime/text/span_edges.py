@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from runtime.text.cleaning import WALL
 from runtime.text.document import Document
+from runtime.text.ranges import find_ranges
 
 _CLOSER_OF = {"(": ")", "[": "]", "{": "}", "【": "】", "「": "」", "«": "»"}
 _OPENER_OF = {closer: opener for opener, closer in _CLOSER_OF.items()}
@@ -29,9 +30,9 @@ _CUE_REACH = 60
 
 
 def has_cues(text: str, start: int, end: int) -> bool:
-    """A quick test: without cues, no span in this part of the text is negated or names another product."""
+    """A quick test: without cues, no span in this stretch is negated, names another product or cuts a range."""
     around = text[max(start - _CUE_REACH, 0) : end + len("-free")].lower()
-    return _CUE.search(around) is not None
+    return _CUE.search(around) is not None or any(find_ranges(text, start, end))
 
 
 def trim(document: Document, start: int, end: int, is_allowed: Callable[[str], bool]) -> tuple[int, int]:

@@ -14,6 +14,14 @@ def test_a_quantity_comes_whole(extractor, weight):
 
 
 @pytest.mark.parametrize(
+    ("text", "attribute"), [("Vesna Green Tea 8-12 oz bag", "Weight"), ("Vesna Mug for 8-12 oz drinks", "Capacity")]
+)
+def test_one_end_of_a_range_is_not_a_value(extractor, text, attribute):
+    answers = extractor.extract(text, [attribute])[attribute], extractor.fill(text, [attribute])[attribute]
+    assert {it.value for it in answers if it} == {"8-12 oz"}
+
+
+@pytest.mark.parametrize(
     ("text", "attribute", "allowed"),
     [
         ("Vesna Walking Sandal, not suede, Olive", "Material", [None]),
@@ -55,9 +63,9 @@ def test_a_stated_value_is_found(extractor):
     assert found(extractor, "Ankle Boot (2 pairs) Brand: Halvorsen Works", "Shoes")["Brand"] == "Halvorsen Works"
 
 
-def test_a_shortcode_holds_no_value(extractor):
-    text = {
-        "title": "Vesna Teapot",
-        "description": '[et_pb_button text="Shop" color="olive"]Pours well.[/et_pb_button]',
-    }
+@pytest.mark.parametrize(
+    "description", ['[et_pb_button text="Shop" color="olive"]Pours well.[/et_pb_button]', ".a{color:navy} Pours well."]
+)
+def test_shortcodes_and_css_hold_no_value(extractor, description):
+    text = {"title": "Vesna Teapot", "description": description}
     assert found(extractor, text, "Kitchen") == {"Brand": "Vesna"}

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from runtime._matcher import mask_digits
 from runtime.catalogue.product import AlignedProduct, Product
+from runtime.text.ranges import find_ranges, whole_range
 from runtime.text.span_edges import names_another_product, negated_phrase
 from runtime.values.alignment import label_keys
 from runtime.values.knowledge import Knowledge, Table, Tables, ValueStats
@@ -91,6 +92,19 @@ def negatable_attributes(catalogue: Iterable[AlignedProduct]) -> frozenset[str]:
 
 def compatibility_attributes(catalogue: Iterable[AlignedProduct]) -> frozenset[str]:
     return _labelled_in(catalogue, lambda text, start, _: names_another_product(text, start))
+
+
+def range_end_attributes(catalogue: Iterable[AlignedProduct]) -> frozenset[str]:
+    """The attributes whose labels are more often one end of a range than all of one."""
+    lead = Counter[str]()
+    for item in catalogue:
+        text = item.document.text
+        for name, mention in ((name, it) for name, label in item.labels.items() for it in label.mentions):
+            if all(whole_range(text, *at) for at in mention.places):
+                lead[name] += 1
+            elif any(find_ranges(mention.spelling, 0, len(mention.spelling))):
+                lead[name] -= 1
+    return frozenset(+lead)
 
 
 def _labelled_in(catalogue: Iterable[AlignedProduct], context: Callable[[str, int, int], bool]) -> frozenset[str]:

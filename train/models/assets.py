@@ -13,7 +13,12 @@ from runtime.model.trained_texts import TrainedTexts
 from runtime.schema import Schema
 from runtime.text.tokenizing import SpecialTokens, Tokenizer
 from runtime.values.knowledge import Knowledge
-from train.data.counting import compatibility_attributes, negatable_attributes, overlapping_attributes
+from train.data.counting import (
+    compatibility_attributes,
+    negatable_attributes,
+    overlapping_attributes,
+    range_end_attributes,
+)
 from train.data.dataset import Dataset
 from train.models.encoder import Pretrained, positions, special_ids
 from train.models.name_similarity import name_similarity
@@ -56,6 +61,7 @@ def product_assets(dataset: Dataset, pretrained: Pretrained, recipe: Recipe) -> 
         overlapping=overlapping_attributes(dataset.train),
         negatable=negatable_attributes(dataset.train),
         own_only=frozenset(attributes) - compatibility_attributes(dataset.train),
+        whole_ranges=frozenset(attributes) - range_end_attributes(dataset.train),
         unchecked=dataset.unchecked,
         name_similarity=name_similarity(attributes, dataset.knowledge, pretrained),
     )

@@ -8,6 +8,8 @@ from runtime.text.document import MAX_CHARACTERS, read_document, value_key
 
 FRAGMENTS = [
     "<p>",
+    ".a{b:c}",
+    "{",
     "</b>",
     "<",
     ">",
@@ -49,6 +51,15 @@ messy_text = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size
         ("Mug {{ product.color }} {% if red %} {sic}", "Mug\n{sic}"),
         ("&lt;p style=&quot;color:red&quot;&gt;Mug&lt;/p&gt;", "Mug"),
         ("Mug https://shop.example/red-mug.jpg #DIV/0! #2", "Mug\n#2"),
+        ("Tall mug.a{color:navy}Pours well", "Tall mug\nPours well"),
+        ("Oak table p { color: navy; } h1, .red > a:hover, #teal td{COLOR: #fff} Dry", "Oak table\nDry"),
+        ("Mug /* red */ @media (max-width: 9em) { .a{color:navy} *{top:0} } tall", "Mug\ntall"),
+        ("<div>.a{color:navy}</div><p>p{color:red}Mug", "Mug"),
+        ("&lt;style&gt;td{color:navy}&lt;/style&gt;Mug", "Mug"),
+        ("Mug {color: navy; font-size: 9px} tall .a{color:red; backgr", "Mug\ntall"),
+        ('Mug <span style="color: navy; font-we', "Mug <span"),
+        ("Mug p style='color:navy' tall", "Mug p\ntall"),
+        ('Mug {color: navy} {"size": "L"} style="Boho"', 'Mug {color: navy} {"size": "L"} style="Boho"'),
         ("red🔥hot Nike™ 20°C", "red 🔥 hot Nike ™ 20°C"),
         ("Men’s 1½” – new", "Men's 1 1/2\" - new"),
         (" so\u00adft\u200b \t\r\n cap\ud800", "soft cap"),
@@ -64,6 +75,7 @@ def test_cleaning(original, cleaned):
         ("<p>Tom &amp; Jerry</p>", "Tom & Jerry", "Tom &amp; Jerry"),
         ("x Cafe\u0301 y", "Café", "Cafe\u0301"),
         ("by 👩‍🚀 crew", "👩", "👩‍🚀"),
+        (".a{color:navy} Navy mug", "Navy", "Navy"),
         ("ｘ ＲＥＤ", "RED", "ＲＥＤ"),
     ],
 )

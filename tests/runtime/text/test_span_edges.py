@@ -9,7 +9,7 @@ from runtime.text.span_edges import has_cues, names_another_product, negated_phr
 from runtime.values.knowledge import Knowledge
 
 KNOWLEDGE = Knowledge().with_values([("Claim", ["Strong Bones*", "Non-GMO"]), ("Vegan", ["Vegan"])])
-RULES = EdgeRules(CatalogueProfile(), KNOWLEDGE)
+RULES = EdgeRules(CatalogueProfile(whole_ranges=frozenset(["Weight"])), KNOWLEDGE)
 
 
 def tidy(document, start, end, attribute="Brand"):
@@ -56,6 +56,31 @@ def tidied(marked, attribute="Brand"):
 )
 def test_a_value_has_tidy_edges_and_is_not_its_attributes_name(marked, expected):
     assert tidied(marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("tea 8-¦12 oz¦", "8-12 oz"),
+        ("tea 8¦–12 oz¦", "8-12 oz"),
+        ("tea 8 ¦to 12 oz¦ bag", "8 to 12 oz"),
+        ("tea, 8 - ¦12 oz¦", "8 - 12 oz"),
+        ("tea ¦8oz¦ - 12OZ", "8oz - 12OZ"),
+        ("tea 0,5~¦1,000 g¦", "0,5~1,000 g"),
+        ("¦Size 8¦-9.5", "Size 8-9.5"),
+        ("¦tea¦ 8-12 oz", "tea"),
+        ("tea 16-¦12 oz¦", "12 oz"),
+        ("tea 8 ct-¦12 oz¦", "12 oz"),
+        ("Blend 7 - ¦12 oz¦", "12 oz"),
+        ("tea, pack of 2-¦12 oz¦", "12 oz"),
+        ("tea, 6-¦12 oz¦ cans", "12 oz"),
+        ("DDR4-¦3200¦", "3200"),
+        ("¦16¦-18-38", "16"),
+    ],
+)
+def test_one_end_of_a_range_becomes_the_range_unless_the_labels_take_ends(marked, expected):
+    assert tidied(marked, "Weight") == expected
+    assert tidied("tea 8-¦12 oz¦", "Max weight") == "12 oz"
 
 
 def test_what_the_labels_have_is_kept():

@@ -13,7 +13,7 @@ from runtime.values.labels import ABSENT, UNKNOWN
 from tests.products import labelled
 from train.data.augmentation import Augmenter
 from train.data.blanks import Blanks
-from train.data.counting import count_knowledge, negatable_attributes, overlapping_attributes
+from train.data.counting import count_knowledge, negatable_attributes, overlapping_attributes, range_end_attributes
 from train.data.dataset import build_dataset
 from train.data.examples import make_examples
 from train.data.knowledge_dropout import as_if_unseen, dropper
@@ -183,3 +183,11 @@ def test_ten_filled_cells_can_train_and_nine_are_refused_with_the_number_needed(
     build_dataset(products).check_size()
     with pytest.raises(DataError, match="has 9 filled cells, and training needs 10"):
         build_dataset(products[:9]).check_size()
+
+
+def test_only_an_attribute_whose_labels_are_ends_of_ranges_may_take_one():
+    rows = [
+        labelled(f"Fan {n}00-1500 rpm, 5-{n + 5} V", None, {"Max speed": ("1500",), "Voltage": (voltage,)})
+        for n, voltage in enumerate(["5-6 V", "5-7 V", "8 V"], 1)
+    ]
+    assert range_end_attributes(build_dataset(rows).own) == {"Max speed"}
