@@ -16,6 +16,7 @@ from train.data.dataset import Dataset, build_dataset
 from train.data.questions import QuestionSet, build_question_set
 from train.data.summary import summarise
 from train.recipe import Recipe, make_recipe
+from train.starter.choosing import check_named
 from train.starter.examples import with_starter
 from train.starter.knowledge import load_starter
 
@@ -74,6 +75,7 @@ def prepare(
     if catalogue.questions is None:
         dataset = build_dataset(catalogue.products, held.products if held else None, recipe.seed, listed, trained)
         dataset = replace(dataset, columns=catalogue.columns)
+        check_named(dataset, common if attributes else ())
         dataset = with_starter(dataset, common, recipe) if recipe.starter else dataset
         summary = summarise(dataset)
     else:

@@ -16,6 +16,7 @@ from runtime.catalogue.sources import Data, is_path, list_sources, open_source
 from runtime.errors import AveError, DataError
 from runtime.model.profile import TrainedColumns
 from runtime.schema import Schema
+from runtime.tabulating import counted
 
 _MAX_PROBLEMS = 10
 _Item = TypeVar("_Item")
@@ -101,7 +102,7 @@ def _of_questions(parts: Sequence[_Part], notes: list[str]) -> Catalogue:
         raise DataError("Some of the data holds questions, and some products. A model learns one or the other.")
     questions = [question for part in parts for question in part.questions or ()]
     unlabelled = sum(question.answers is None for question in questions)
-    left_out = [f"Left out: {unlabelled:,} questions that have no label."] if unlabelled else []
+    left_out = [f"Left out: {counted(unlabelled, 'question')} with no label."] if unlabelled else []
     return Catalogue([], notes + left_out, questions)
 
 

@@ -11,6 +11,7 @@ from runtime.catalogue.product import AlignedProduct, Product, merge_products, s
 from runtime.errors import DataError
 from runtime.model.profile import TrainedColumns
 from runtime.schema import Schema
+from runtime.tabulating import counted
 from runtime.text.document import named_fields
 from runtime.values.knowledge import Knowledge
 from train.data.alignment import align_products
@@ -63,10 +64,10 @@ class Dataset:
         if not self.tunes_encoder and (fullest := max(cells.values(), default=0)) < MIN_CELLS:
             where = " outside the dev file's texts" if self.dev_was_given else ""
             raise DataError(
-                f"Too few labels: the fullest attribute has {fullest} filled cells{where}, and training needs "
-                f"{MIN_CELLS}. Common attributes need no labels if you name them, as in --attributes Brand,Color,Size. "
-                f"For others, start from a model for questions: ave-export {STARTER} --out model, then ave-extract "
-                "with --attributes or --values."
+                f"Too few labels: the fullest attribute has {counted(fullest, 'filled cell')}{where}, and training "
+                f"needs {MIN_CELLS}. Common attributes need no labels if you name them, as in --attributes "
+                f"Brand,Color,Size. For others, start from a model for questions: ave-export {STARTER} --out model, "
+                "then ave-extract with --attributes or --values."
             )
         if (self.dev_was_given or not self.starter) and not any(_has_value(item.product) for item in self.dev):
             raise DataError("The dev file has no label with a value.")
@@ -80,6 +81,8 @@ def build_dataset(
     trained_ids: Collection[str] = (),
 ) -> Dataset:
     """Without `dev`, hold out a tenth of the texts, less those in `trained_ids`. A text is never on both sides."""
+    if not products:
+        raise DataError("The data has no products. It needs a row for each, below the header.")
     schema = schema_of(products)
     names = (name for product in products for name, _ in named_fields(product.text) if name is not None)
     fields = tuple(dict.fromkeys(names))
@@ -91,6 +94,8 @@ def build_dataset(
     )
     aligned = align_products([*merged, *others], list_values(merged, Knowledge()), fields, given, len(merged))
     catalogue, held = aligned[: len(merged)], aligned[len(merged) :]
+    if not any(item.document.text for item in catalogue):
+        raise DataError("No product has a text. If it is in another column, name that with --text-column.")
     if dev is None:
         held_out = _dev_texts(catalogue, seed, trained_ids)
         held = [item for item in catalogue if _identity(item) in held_out]

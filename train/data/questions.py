@@ -9,6 +9,7 @@ from random import Random
 from runtime.catalogue.product import AlignedProduct, Product
 from runtime.catalogue.question import Answer, Question
 from runtime.errors import DataError
+from runtime.tabulating import counted
 from runtime.text.cleaning import clean
 from runtime.text.document import Document, named_fields, read_document
 from runtime.values.labels import ABSENT, Label, Mention
@@ -40,7 +41,7 @@ class QuestionSet:
         }
         return "\n".join(
             [
-                f"{len(self.train):,} questions to train on, {unanswerable:,} of them unanswerable, "
+                f"{counted(len(self.train), 'question')} to train on, {unanswerable:,} of them unanswerable, "
                 f"and {len(self.dev):,} held out as the dev set.",
                 *(f"Left out: {count:,} {reason}." for reason, count in reasons.items() if count),
             ]

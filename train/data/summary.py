@@ -27,17 +27,18 @@ def summarise(dataset: Dataset) -> str:
     total = sum(counts.values(), Counter())
     ranked = sorted(counts, key=lambda attribute: counts[attribute]["absent"] - counts[attribute].total())
     states = ("copied", "converted", "not in text", "absent")
+    copied, converted, not_in_text, absent = (counted(total[it], "is", "are") for it in states)
     rows: Rows = [[name, *(counts[name][it] for it in states), examples.get(name, "")] for name in ranked[:_MAX_ROWS]]
     lines = [
         f"{counted(len(dataset.own), 'product')}, {counted(len(dataset.schema.categories), 'category', 'categories')}, "
         f"{counted(len(counts), 'attribute')}.",
-        f"Of the filled cells, {total['copied']:,} are words of the text, {total['converted']:,} are converted from "
-        f"it, and {total['not in text']:,} are not in it. {total['absent']:,} are marked absent.",
-        f"{len(dataset.train):,} products to train on and {len(dataset.dev):,} held out as the dev set.",
+        f"Of the filled cells, {copied} copied from the text, {converted} converted from it, and {not_in_text} not "
+        f"in it. {absent} marked absent.",
+        f"{counted(len(dataset.train), 'product')} to train on and {len(dataset.dev):,} held out as the dev set.",
         *(["", format_table(["attribute", *states, "converted, such as"], rows)] if rows else []),
     ]
     if len(ranked) > _MAX_ROWS:
-        lines.append(f"… and {len(ranked) - _MAX_ROWS:,} rarer attributes.")
+        lines.append(f"… and {counted(len(ranked) - _MAX_ROWS, 'rarer attribute')}.")
     if not dataset.tunes_encoder:
         lines.append("Too few cells are in their texts to tune an encoder, so only known values will be found.")
     if dataset.starter:

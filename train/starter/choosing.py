@@ -34,6 +34,18 @@ def shortage(dataset: Dataset) -> float:
     return max(1 - sum(item.value_count for item in dataset.own) / PLENTY_IN_ALL, 0)
 
 
+def check_named(dataset: Dataset, named: Collection[str]) -> None:
+    """Refuse two names of one starter attribute, unless labels tell them apart. They would get the same values."""
+    firsts: dict[str | None, str] = {}
+    for name in named:
+        first = firsts.setdefault(own := load_starter().meant_by(name), name)
+        if own and first != name and not (first in dataset.schema and name in dataset.schema):
+            raise DataError(
+                f"{first!r} and {name!r} are names of one attribute, and would get the same values. Name only one in "
+                "--attributes, or fill cells of both."
+            )
+
+
 def choose_attributes(dataset: Dataset, named: Collection[str], recipe: Recipe) -> dict[str, str]:
     """The shop's attributes that get help, each with the starter attribute that it is."""
     holders: defaultdict[str, list[AlignedProduct]] = defaultdict(list)

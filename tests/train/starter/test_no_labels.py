@@ -9,9 +9,11 @@ import pytest
 from export import command as export_command
 from export.demo.sample import sample_products
 from runtime import Extractor
+from runtime.catalogue.columns import ColumnChoice
 from runtime.commands import extract
 from tests.conftest import one_thread
 from train import command as train_command
+from train.preparing import prepare
 
 
 @pytest.fixture
@@ -58,8 +60,27 @@ def test_bare_titles_are_filled_and_every_command_says_that_nothing_checked_them
         ([], "--attributes Brand,Color"),
         (["--attributes", "Brand,Socket"], "No row has a label for 'Socket'"),
         (["--attributes", "Brand", "--no-starter"], "No row has a label for 'Brand'"),
+        (["--attributes", "Color,Brand,Colour"], "'Color' and 'Colour' are names of one attribute"),
+        (["--attributes", "Material,Fabric"], "'Material' and 'Fabric' are names of one attribute"),
     ],
 )
-def test_without_starter_knowledge_bare_titles_are_refused(titles, capsys, options, message):
+def test_bare_titles_are_refused_where_the_starter_knowledge_cannot_serve(titles, capsys, options, message):
     assert train_command.main([titles, "--check", *options]) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("options", [[], ["--attributes", "Color"]])
+@pytest.mark.parametrize(("rows", "message"), [("", "has no products"), ("1,\n2,<br>\n", "No product has a text")])
+def test_a_file_with_nothing_to_read_is_called_that(tmp_path, capsys, rows, message, options):
+    (tmp_path / "in.csv").write_text(f"sku,title\n{rows}")
+    assert train_command.main([str(tmp_path / "in.csv"), "--check", *options]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_two_names_of_one_attribute_are_taken_if_both_have_labels_and_one_product_is_counted_as_one(tmp_path):
+    (tmp_path / "in.csv").write_text("title,Brand,Manufacturer\nHollis Leather Loafer,Hollis,Acme\n")
+    run = prepare(
+        tmp_path / "in.csv", ColumnChoice(), "fast", {"starter_titles": 1}, attributes=["Brand", "Manufacturer"]
+    )
+    assert run.dataset.schema.attributes == ("Brand", "Manufacturer")
+    assert not re.search(r"\b1 (products|are)", run.summary)
