@@ -1,7 +1,7 @@
 """The blank cells of a table, each with its proposal and the decisions on it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple, get_args
@@ -202,11 +202,19 @@ class Cells:
                 votes_for, votes = votes_for + similarity**2 * bool(decision.values), votes + similarity**2
         return self.usage.chance(cell.product, cell.attribute, votes_for, votes)
 
-    def result(self, product: int) -> Result:
+    def proposals(self) -> list[Proposal | None]:
+        """A snapshot for `result`, which later decisions do not change."""
+        return [cell.proposal for cell in self._cells]
+
+    def result(self, product: int, snapshot: Sequence[Proposal | None] | None = None) -> Result:
         """The product's proposals, as the engine would give them."""
         result = Result({}, dict.fromkeys(self.products[product].request.job.names), [])
         for name, number in self.products[product].cells.items():
-            if (proposal := self._cells[number].proposal) and proposal.reason:
+            if snapshot is None:
+                proposal = self._cells[number].proposal
+            else:
+                proposal = snapshot[number] if number < len(snapshot) else None
+            if proposal and proposal.reason:
                 result.held_back.append(HeldBack(name, proposal.value, proposal.reason))
             elif proposal:
                 result.values[name] = proposal.value

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from runtime.catalogue.decisions import ProductDecisions
@@ -19,6 +20,7 @@ from runtime.catalogue.review_writing import write_review
 from runtime.catalogue.writing import Writer, whole_file
 from runtime.errors import AveError, InputError
 from runtime.pipeline.jobs import Job, Result
+from runtime.review.cells import Proposal
 from runtime.review.loading import Source, load
 from runtime.review.session import Session
 
@@ -74,24 +76,19 @@ class Files:
             self._notice_edits()
             if not session.is_unsaved.is_set():
                 return
-            session.is_unsaved.clear()
-            try:
-                with ResultStore() as store:
-                    for product in range(len(session.cells.products)):
-                        with session.lock:
-                            request, result = session.request(product), session.cells.result(product)
-                        result = session.checked(request, result) if request.decided else result
-                        store.add_lines(review_lines(request, result, TO_BE_WRITTEN))
-                    self._write_review(store)
-            except BaseException:
-                session.is_unsaved.set()
-                raise
+            with self._saving() as store:
+                for product in range(len(session.cells.products)):
+                    with session.lock:
+                        request, result = session.request(product), session.cells.result(product)
+                    result = session.checked(request, result) if request.decided else result
+                    store.add_lines(review_lines(request, result, TO_BE_WRITTEN))
+                self._write_review(store)
 
     def write(self) -> Written:
-        """Write the file to import, with the proposals as the page shows them."""
+        """Write the file to import, with the proposals as the page shows them now. Other tabs go on meanwhile."""
         session, source = self._session, self._source
         session.work()
-        with self._lock, session.lock:
+        with self._lock:
             if self._notice_edits():
                 self.save()
             if file_signature(source.table.path) != self._input_signature:
@@ -99,9 +96,11 @@ class Files:
                     f"{source.table.path.name} has changed since the review began. Your decisions are saved. Stop "
                     "ave-review, and start it again."
                 )
-            layout, requests = replace(source, policy=replace(source.policy, decisions=session.decisions)).requests()
-            filling = Filling(requests, self._replay, lambda _: None)
-            with whole_file(source.out) as draft, ResultStore() as store:
+            with self._saving() as store, whole_file(source.out) as draft:
+                with session.lock:
+                    decisions, proposals = dict(session.decisions), session.cells.proposals()
+                layout, requests = replace(source, policy=replace(source.policy, decisions=decisions)).requests()
+                filling = Filling(requests, partial(self._replay, proposals), lambda _: None)
                 writer = Writer(filling, layout, store, source.engine.assets.profile.separators, reviews=True)
                 if writes_json_lines(source.table.path, source.out):
                     with draft.open("wb") as sink:
@@ -109,14 +108,26 @@ class Files:
                 else:
                     writer.write_table(source.table.rows(), draft, changed_only=source.changed_only)
                 self._write_review(store)
-            session.is_unsaved.clear()
         counts = filling.counts
         notes = [*layout.import_notes(), *counts.warnings()]
         return Written(counts.written.total(), counts.reviewed, notes)
 
-    def _replay(self, jobs: Iterator[Job]) -> Iterator[Result]:
+    @contextmanager
+    def _saving(self) -> Iterator[ResultStore]:
+        """The review file is unsaved again after a failure, or after a decision that is made inside the block."""
+        self._session.is_unsaved.clear()
+        try:
+            with ResultStore() as store:
+                yield store
+        except BaseException:
+            self._session.is_unsaved.set()
+            raise
+
+    def _replay(self, proposals: Sequence[Proposal | None], jobs: Iterator[Job]) -> Iterator[Result]:
         for product, _ in enumerate(jobs):
-            yield self._session.cells.result(product)
+            with self._session.lock:
+                result = self._session.cells.result(product, proposals)
+            yield result
 
     def _write_review(self, store: ResultStore) -> None:
         with self._session.lock:

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from runtime.catalogue.columns import ColumnChoice
 from runtime.catalogue.formats import open_table
 from runtime.catalogue.requests import Policy
 from runtime.catalogue.review_file import ReviewFile
+from runtime.catalogue.writing import Writer
 from runtime.errors import InputError
 from runtime.review import views
 from runtime.review.loading import Source
@@ -151,6 +153,28 @@ def test_only_writing_marks_a_value_as_written_and_a_changed_input_is_not_writte
     write_csv("in.csv", [SHOP[0], *SHOP[:1:-1]])
     with pytest.raises(InputError, match="has changed"):
         review.files.write()
+
+
+def test_another_tab_decides_while_the_file_is_written_and_that_goes_into_the_next_one(start, monkeypatch):
+    review, place = start(), Writer.place
+    step = review.decide("correct", "004", "Jet").step
+
+    def other_tab():
+        review.session.undo(step)
+        review.decide("correct", "005", "Quetzal")
+
+    def place_after_the_other_tab(*arguments):
+        tabs.submit(other_tab).result(timeout=30)
+        return place(*arguments)
+
+    with ThreadPoolExecutor(1) as tabs, monkeypatch.context() as patch:
+        patch.setattr(Writer, "place", place_after_the_other_tab)
+        review.files.write()
+    assert [colors("out.csv")[sku] for sku in ("004", "005", "006")] == ["Jet", "Olive", "Olive"]
+    assert decisions("review.csv") == {("005", "Olive"): "Quetzal"}
+    assert review.session.is_unsaved.is_set()
+    review.files.write()
+    assert [colors("out.csv")[sku] for sku in ("004", "005", "006")] == ["Black", "Quetzal", ""]
 
 
 def test_a_correction_that_the_shops_importer_would_not_take_is_refused(start):
