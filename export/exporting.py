@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from export.calibration import calibrate
+from export.comparison import compare
 from export.graphs import export_graphs
 from export.quantization.sample import observe
 from export.quantization.search import choose_precision, graph_variants
@@ -26,9 +27,6 @@ from train.filling.fitting import fit_fill_model
 from train.models.base import TorchSessions
 from train.recipe import FillRecipe
 from train.tuning import DevRun, tune
-
-MAX_F1_LOSS = 0.5
-MIN_AGREEMENT = 97.0
 
 
 def export(
@@ -51,11 +49,15 @@ def export(
         may_swap = assets.config.reader == "questions" and rules.no_answer is None
         return run, _better_rule(run, decoding) if may_swap else decoding
 
+    def check(sessions: Sessions) -> tuple[bool, str]:
+        run, decoding = tuned(sessions)
+        return compare(run.metric, reference.answers(decoding), run.answers(decoding))
+
     graphs = export_graphs(network)
     texts = [(row.text, list(row.labels)) for row in checkpoint.catalogue.rows if not row.is_dev]
     texts += [(row.text, [cell.attribute for cell in row.cells]) for row in rows]
     variants = graph_variants(graphs, observe(graphs, assets, texts), recording.runs, report)
-    chosen = choose_precision(variants, lambda sessions: compare(reference, *tuned(sessions)), report)
+    chosen = choose_precision(variants, check, report)
     decoding, answers = calibrate(*tuned(chosen.sessions))
     # With starter knowledge a catalogue may have too few cells to learn from, and `fill` then copies spans.
     cells = Counter(name for row in checkpoint.catalogue.rows for name, it in row.labels.items() if it.has_value)
@@ -78,13 +80,3 @@ def _better_rule(run: DevRun, tuned: Decoding) -> Decoding:
     plain = tune(run, replace(tuned, plain_rule=True, tau=0.0))
     standard_error = 0.5 / math.sqrt(len(run.cells))
     return plain if run.objective(plain) > run.objective(tuned) + standard_error else tuned
-
-
-def compare(reference: DevRun, run: DevRun, decoding: Decoding) -> tuple[bool, str]:
-    """Agreement is the share of the same answers, among the cells that either one answers."""
-    theirs, ours = ([span and span.text for _, span in each.answers(decoding)] for each in (reference, run))
-    same = [one == other for one, other in zip(theirs, ours, strict=True) if one or other]
-    agreement = 100 * sum(same) / len(same) if same else 100.0
-    before, after = reference.f1(decoding), run.f1(decoding)
-    figures = f"{agreement:.1f}% agreement with PyTorch; dev F1 {after:.2f}, PyTorch {before:.2f}"
-    return agreement >= MIN_AGREEMENT and before - after <= MAX_F1_LOSS, figures
