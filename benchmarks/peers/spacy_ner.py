@@ -4,12 +4,26 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
 import spacy
+from thinc.api import NumpyOps, set_current_ops
+from threadpoolctl import threadpool_limits
 
-from benchmarks.peers.measuring import Peer, Predict
+from benchmarks.peers.measuring import Peer, Predict, seconds_of
 
 # On held-out products of oa-mine, this dropout and averaged weights gain 2 F1 over the defaults.
 _MAX_EPOCHS, _DROPOUT = 40, 0.3
+
+
+def use_fastest_products() -> None:
+    """spaCy's own BLIS has only plain C for processors that are newer than it, and NumPy's BLAS is faster there."""
+    threadpool_limits(1)
+    tokens, weights = np.ones((1000, 288), np.float32), np.ones((288, 288), np.float32)
+
+    def seconds(ops: NumpyOps) -> float:
+        return min(seconds_of(ops.gemm, tokens, weights) for _ in range(5))
+
+    set_current_ops(min(NumpyOps(use_blis=True), NumpyOps(use_blis=False), key=seconds))
 
 
 def train(examples: list[Any], out: str) -> None:
@@ -19,6 +33,7 @@ def train(examples: list[Any], out: str) -> None:
     from spacy.tokens import DocBin
     from spacy.util import filter_spans
 
+    use_fastest_products()
     documents = []
     for document, spans in spacy.blank("en").pipe(Random(0).sample(examples, len(examples)), as_tuples=True):
         document.ents = filter_spans(document.char_span(*span, alignment_mode="expand") for span in spans)
@@ -44,6 +59,7 @@ class SpacyNer(Peer):
     has_threads = False
 
     def load(self, threads: int) -> Predict:
+        use_fastest_products()
         recogniser = spacy.load(self.model)
 
         def predict(texts: Any, batch_size: int) -> list[dict[str, str]]:
