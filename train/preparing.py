@@ -11,10 +11,11 @@ from runtime.catalogue.reading import read_catalogue
 from runtime.catalogue.review_labels import apply_review, decided_attributes, read_reviews
 from runtime.catalogue.sources import Data
 from runtime.catalogue.values import as_values
-from runtime.errors import DataError
+from runtime.errors import DataError, ModelError
 from train.data.dataset import Dataset, build_dataset
 from train.data.questions import QuestionSet, build_question_set
 from train.data.summary import summarise
+from train.language import for_language
 from train.recipe import Recipe, make_recipe
 from train.starter.examples import with_starter
 from train.starter.knowledge import load_starter
@@ -75,11 +76,20 @@ def prepare(
         dataset = build_dataset(catalogue.products, held.products if held else None, recipe.seed, listed, trained)
         dataset = replace(dataset, columns=catalogue.columns)
         dataset = with_starter(dataset, common, recipe) if recipe.starter else dataset
-        summary = summarise(dataset)
+        recipe, notes = _for_language(recipe, dataset)
+        summary = "\n".join([summarise(dataset), *notes])
     else:
         dataset = build_question_set(catalogue.questions, held.questions if held else None, recipe.seed)
         summary = dataset.summary()
     return Run(dataset, recipe, start, "\n".join([*catalogue.notes, summary]))
+
+
+def _for_language(recipe: Recipe, dataset: Dataset) -> tuple[Recipe, list[str]]:
+    try:
+        return for_language(recipe, [item.document for item in dataset.own])
+    except ModelError as error:
+        # Checking the data needs no encoder, and training stops by itself if it has none.
+        return recipe, [f"The texts' language could not be checked. {error}"]
 
 
 def _start(path: Path | None) -> "Checkpoint | None":

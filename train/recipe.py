@@ -10,6 +10,9 @@ from runtime.model.configuration import ReaderName, SyntaxForm
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    multilingual_encoder: str | None = None
+    """It takes the place of `encoder` for texts that are not English. An encoder that the user names has none."""
+    trims_vocabulary: bool = False
     layers: int | None = None
     neurons: int | None = None
     """The encoder is pruned to its first layers, each with this many feed-forward neurons. None keeps all."""
@@ -136,6 +139,7 @@ PRESETS = {
     "fast": Recipe(),
     "accurate": Recipe(encoder="intfloat/e5-base-v2", usual_epochs=10, learning_rate=1e-4),
 }
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # What `fast` changes for its own encoder and reader. One that the user names stays whole.
 # A step takes half the time, and the rarer derived examples, such as distractors, take more steps to learn.
 _PRUNED: dict[str, Any] = {"layers": 3, "neurons": 384, "learning_rate": 3e-4, "usual_epochs": 18}
@@ -168,7 +172,8 @@ def make_recipe(preset: str = "fast", *, questions: bool = False, **choices: Any
             raise InputError("The syntax layer is for questions. Titles are not sentences that a parser can read.")
         is_pruned = preset == "fast" and "encoder" not in chosen
         adapted = _PAIR if chosen.get("reader") == "pair" else _PRUNED if is_pruned else {}
-        return replace(PRESETS[preset], **(adapted | chosen))
+        fallback: dict[str, Any] = {} if "encoder" in chosen else {"multilingual_encoder": _MULTILINGUAL}
+        return replace(PRESETS[preset], **(adapted | fallback | chosen))
     if chosen.pop("reader", None) == "once":
         raise InputError("Questions need the pair reader.")
     gentle: dict[str, Any] = {"learning_rate": _GENTLE_RATE} if "encoder" in chosen or preset != "fast" else {}

@@ -26,6 +26,7 @@ from train.models.assets import product_assets, question_assets
 from train.models.encoder import load_for_questions, load_pretrained, load_words
 from train.models.pair import QuestionNetwork
 from train.models.pruning import prune
+from train.models.vocabulary import trim_vocabulary
 from train.recipe import Recipe
 from train.starter.sampler import StarterSampler
 from train.trainer import Report, Trainer
@@ -88,8 +89,10 @@ def _for_products(dataset: Dataset, recipe: Recipe, start: Checkpoint | None = N
         network = continued_network(start, dataset, recipe)
     else:
         pretrained = load_pretrained(recipe.encoder)
-        assets = product_assets(dataset, pretrained, recipe)
         examples = dataset.train + (dataset.starter.train if dataset.starter else [])
+        if recipe.trims_vocabulary:
+            pretrained = trim_vocabulary(pretrained, [item.document for item in dataset.own])
+        assets = product_assets(dataset, pretrained, recipe)
         prune(pretrained, [item.document for item in examples], recipe)
         network = NETWORKS[recipe.reader](pretrained.encoder, assets)
     sampler = (StarterSampler if dataset.starter else ProductSampler)(dataset, network.assets, recipe, network.split)

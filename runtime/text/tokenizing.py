@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 import tokenizers
 from numpy.typing import NDArray
+from tokenizers import normalizers, pre_tokenizers
 
 from runtime._words import tokenize
 from runtime.pausing import pause
@@ -14,6 +15,7 @@ from runtime.text.document import Document
 
 _BLOCK = 2_000
 _CACHED_WORDS, _CACHED_CHARACTERS = 50_000, 24
+_NORMALIZERS_OF_CHARACTERS = normalizers.BertNormalizer, normalizers.Precompiled, normalizers.Lowercase
 
 
 class SpecialTokens(msgspec.Struct, frozen=True):
@@ -89,9 +91,16 @@ class Tokenizer:
 
 
 def _reads_words_alone(backend: tokenizers.Tokenizer) -> bool:
-    """Whether a word's tokens are the same in any text, as they are for BERT."""
+    """Whether a word's tokens are the same in any text, as they are for BERT and XLM-R."""
+    first, *later = _steps(backend.pre_tokenizer) or [None]
     return (
-        isinstance(backend.pre_tokenizer, tokenizers.pre_tokenizers.BertPreTokenizer)
-        and isinstance(backend.normalizer, tokenizers.normalizers.BertNormalizer | None)
+        isinstance(first, pre_tokenizers.BertPreTokenizer | pre_tokenizers.WhitespaceSplit)
+        and all(isinstance(it, pre_tokenizers.Metaspace) and it.prepend_scheme == "always" for it in later)
+        and all(isinstance(it, _NORMALIZERS_OF_CHARACTERS) for it in _steps(backend.normalizer))
         and all(token.special for token in backend.get_added_tokens_decoder().values())
     )
+
+
+def _steps(stage: Any) -> list[Any]:
+    is_sequence = type(stage) in (normalizers.Sequence, pre_tokenizers.Sequence)
+    return list(stage) if is_sequence else [stage] if stage else []
