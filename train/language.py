@@ -36,7 +36,9 @@ def for_language(recipe: Recipe, documents: Sequence[Document]) -> tuple[Recipe,
         if sum(map(len, multilingual)) > (1 - _MIN_SAVING) * sum(map(len, english)):
             return recipe, []
     note = f"The English encoder lacks {split:.0%} of these texts' words, so a multilingual one is used."
-    return replace(recipe, encoder=recipe.multilingual_encoder, trims_vocabulary=True), [note]
+    # It has twice the layers of the English one, and pruning keeps the same share of them.
+    layers = recipe.layers and 2 * recipe.layers
+    return replace(recipe, encoder=recipe.multilingual_encoder, layers=layers, trims_vocabulary=True), [note]
 
 
 def _pieces(encoder: str, words: list[str]) -> list[list[str]]:
