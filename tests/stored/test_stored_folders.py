@@ -1,8 +1,12 @@
-"""Folders that earlier releases wrote. Each archive has tiny untrained networks, and what that release answered."""
+"""Folders that earlier releases wrote. Each archive has tiny untrained networks, and what that release answered.
+
+In format 3, the weights of `fill` are random too.
+"""
 
 import json
 import re
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +20,7 @@ from runtime.pipeline.priors import add_share_prior
 from train.checkpoint import Checkpoint
 from train.tuning import DevRun
 
-STORED = [(1, "once"), (1, "pair"), (2, "once"), (2, "pair"), (2, "questions")]
+STORED = [(1, "once"), (1, "pair"), *product((2, 3), ("once", "pair", "questions"))]
 
 
 @pytest.fixture(scope="module", params=STORED, ids=str)
@@ -26,6 +30,13 @@ def stored(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
     shutil.unpack_archive(Path(__file__).with_name(f"format-{version}.tar.xz"), folder, filter="data")
     return folder / reader
+
+
+def assert_mostly_same(pairs):
+    """Untrained networks are often near a tie, which another processor may break the other way."""
+    answered = [(new, old) for new, old in pairs if new or old]
+    same = [old for new, old in answered if new and old == [*new[:-1], pytest.approx(new[-1], abs=0.02)]]
+    assert len(same) >= 0.9 * len(answered) > 10
 
 
 def test_a_stored_model_gives_its_answers(stored):
@@ -40,14 +51,10 @@ def test_a_stored_model_gives_its_answers(stored):
     ]
     asked = then.get("questions", {})
     cells += [(extractor.answer(question, text), old) for text in asked for question, old in asked[text].items()]
-    answered = [(span, old) for span, old in cells if span or old]
-    same = [
-        old
-        for span, old in answered
-        if span and old == [span.start, span.end, span.value, pytest.approx(span.confidence, abs=0.02)]
-    ]
-    # Untrained networks are often near a tie, which another processor may break the other way.
-    assert len(same) >= 0.9 * len(answered) > 10
+    assert_mostly_same([(span and [span.start, span.end, span.value, span.confidence], old) for span, old in cells])
+    if filled := then.get("filled"):
+        cells = [(value, filled[text][name]) for text in filled for name, value in extractor.fill(text).items()]
+        assert_mostly_same([(it and [it.value, it.source, it.confidence], old) for it, old in cells])
 
 
 def test_a_stored_checkpoint_exports_to_the_logits_of_its_stored_model(stored, tmp_path):
