@@ -4,6 +4,10 @@ BIN := $(VENV)/bin
 # The build that the project is tested with. On Linux, PyPI's is the CUDA build, of several GB.
 TORCH ?= torch==2.13.0
 RUNTIME ?= cpu
+# The tests run in this many processes, or with 0 in pytest's own. Files go out whole and in order, so that one worker
+# trains the demo while the other tests the export.
+WORKERS ?= 2
+PYTEST := pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 PEERS := .venv-peers
 # The tests run onnxruntime-gpu on stub CUDA libraries. It overwrites onnxruntime, so it has a folder of its own.
@@ -24,10 +28,10 @@ demo: install
 	$(BIN)/ave-demo
 
 test: install $(addprefix $(VENV)/,$(GPU_PACKAGE))
-	$(BIN)/pytest
+	$(BIN)/$(PYTEST)
 
 test-lowest: $(LOWEST)/installed $(addprefix $(LOWEST)/,$(GPU_PACKAGE))
-	$(LOWEST)/bin/pytest $(TESTS)
+	$(LOWEST)/bin/$(PYTEST) $(TESTS)
 
 $(VENV)/onnxruntime-gpu: | $(VENV)/installed-$(RUNTIME)
 $(LOWEST)/onnxruntime-gpu: | $(LOWEST)/installed
@@ -67,7 +71,7 @@ check-cuda:
 	@if nvidia-smi >/dev/null 2>&1; then \
 		$(MAKE) install RUNTIME=gpu VENV=.venv-gpu && mkdir -p runs \
 		&& .venv-gpu/bin/pytest --basetemp runs/check-cuda tests/runtime/model/sessions/test_cuda.py \
-		&& .venv-gpu/bin/python -m benchmarks.cuda_speed runs/check-cuda/demo0/model \
+		&& .venv-gpu/bin/python -m benchmarks.cuda_speed runs/check-cuda/demo/model \
 		$(if $(DATA),&& $(MAKE) speed RUNTIME=gpu VENV=.venv-gpu OPTIONS="--device cuda"); \
 	else \
 		echo "Skipped: nvidia-smi finds no NVIDIA GPU, so CUDA can be neither tested nor timed."; \

@@ -1,10 +1,13 @@
 import contextlib
 import io
-from functools import cache
+import os
+import shutil
+import zlib
 from pathlib import Path
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 
 from benchmarks.convert import write_native
@@ -23,6 +26,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """The workers of pytest-xdist have a core each. With more threads, they would spin while they wait for one."""
+    if config.getoption("numprocesses", None):
+        os.environ["OMP_NUM_THREADS"] = "1"
+
+
 @contextlib.contextmanager
 def one_thread():
     """The number of threads sets the order of sums, and so how far a tiny encoder gets."""
@@ -32,6 +41,31 @@ def one_thread():
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def train_and_export(data, folder, options):
+    with one_thread():
+        assert train_command.main(list(map(str, [data, "--out", folder / "checkpoint", *options]))) == 0
+    assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory):
+    """Gives the folder of that name, which `build` fills once in a run, however many workers ask for it."""
+    base = tmp_path_factory.getbasetemp()
+    root = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def built_once(name, build):
+        folder, done = root / name, root / f"{name}.done"
+        with FileLock(root / f"{name}.lock"):
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                build(folder)
+                done.touch()
+        return folder
+
+    return built_once
 
 
 @pytest.fixture(scope="session")
@@ -50,45 +84,32 @@ def labelled_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
-    return cache(lambda family="bert": save_encoder(family, tmp_path_factory.mktemp(family)))
+def tiny_encoder(built_once):
+    return lambda family="bert": built_once(family, lambda folder: save_encoder(family, folder))
 
 
 @pytest.fixture(scope="session")
-def tiny_run(tmp_path_factory, tiny_encoder, labelled_file):
+def tiny_run(built_once, tiny_encoder, labelled_file):
     """A folder with the `checkpoint` and the `model` of a tiny encoder, made by the real commands."""
 
-    @cache
     def run(family, reader):
-        folder = tmp_path_factory.mktemp(f"{family}-{reader}")
-        options = [
-            "--encoder",
-            tiny_encoder(family),
-            "--reader",
-            reader,
-            "--learning-rate",
-            0.003,
-            "--query-tokens",
-            16,
-        ]
-        epochs = ["--epochs", 12 if family == "bert" else 3, "--no-starter"]
-        arguments = [labelled_file, "--out", folder / "checkpoint", *options, *epochs]
-        with one_thread():
-            assert train_command.main(list(map(str, arguments))) == 0
-        assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0
-        return folder
+        options = ["--encoder", tiny_encoder(family), "--reader", reader, "--learning-rate", 0.003]
+        options += ["--query-tokens", 16, "--epochs", 12 if family == "bert" else 3, "--no-starter"]
+        return built_once(f"{family}-{reader}", lambda folder: train_and_export(labelled_file, folder, options))
 
     return run
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(built_once):
     """The folder that ave-demo leaves, with what it printed in `output.txt`. It trains the real MiniLM."""
-    folder = tmp_path_factory.mktemp("demo")
-    with one_thread(), contextlib.redirect_stdout(io.StringIO()) as output:
-        assert demo_command.main(["--out", str(folder)]) == 0
-    (folder / "output.txt").write_text(output.getvalue(), encoding="utf-8")
-    return folder
+
+    def build(folder):
+        with one_thread(), contextlib.redirect_stdout(io.StringIO()) as output:
+            assert demo_command.main(["--out", str(folder)]) == 0
+        (folder / "output.txt").write_text(output.getvalue(), encoding="utf-8")
+
+    return built_once("demo", build)
 
 
 @pytest.fixture(scope="session")
@@ -135,24 +156,22 @@ def question_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def question_run(tmp_path_factory, tiny_encoder, question_file):
+def question_run(built_once, tiny_encoder, question_file):
     """Like `tiny_run`, for questions, with more options for ave-train."""
 
-    @cache
     def run(family="bert", *more):
-        folder = tmp_path_factory.mktemp("questions")
         options = ["--encoder", tiny_encoder(family), "--learning-rate", 0.005, "--epochs", 40, *more]
-        with one_thread():
-            assert train_command.main(list(map(str, [question_file, "--out", folder / "checkpoint", *options]))) == 0
-        assert export_command.main([str(folder / "checkpoint"), "--out", str(folder / "model")]) == 0
-        return folder
+        name = f"questions-{zlib.crc32(repr(options).encode()):08x}"
+        return built_once(name, lambda folder: train_and_export(question_file, folder, options))
 
     return run
 
 
 @pytest.fixture(scope="session")
-def hub_model(tmp_path_factory):
+def hub_model(built_once):
     """A real model for SQuAD 2.0, imported."""
-    folder = tmp_path_factory.mktemp("imported") / "model"
-    assert export_command.main([STARTER, "--out", str(folder)]) == 0
-    return folder
+
+    def build(folder):
+        assert export_command.main([STARTER, "--out", str(folder / "model")]) == 0
+
+    return built_once("imported", build) / "model"

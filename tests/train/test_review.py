@@ -72,7 +72,7 @@ def test_a_new_attribute_and_new_products_join_what_the_checkpoint_knew(start, c
     rows += [[f"Zyx Clog {n}", "Shoes", "Odd"] for n in range(3)]
     shutil.copytree(start, "checkpoint")
     write_csv("new.csv", [["title", "category", "Parity"], *rows])
-    assert train("new.csv", "--continue-from", "checkpoint", "--out", "checkpoint") == 0
+    assert train("new.csv", "--continue-from", "checkpoint", "--out", "checkpoint", "--epochs", 1) == 0
     assert f"Kept from the checkpoint: {len(before) - 12} products" in capsys.readouterr().out
     after = Checkpoint.load(Path("checkpoint")).catalogue.rows
     assert len(after) == len(before) + 3
