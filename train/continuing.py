@@ -63,8 +63,8 @@ def with_earlier_products(catalogue: Catalogue, start: Checkpoint) -> Catalogue:
             labels = {n: it for n, it in old.labels.items() if it.author == "reviewer" or fold_name(n) not in given}
             old = replace(same[0], labels=labels)
         kept.append(old)
-    kept = counted(sum(it.id not in again for it in earlier), "product")
-    note = f"Kept from the checkpoint: {kept} that the data lacks."
+    lacking = counted(sum(it.id not in again for it in earlier), "product")
+    note = f"Kept from the checkpoint: {lacking} that the data lacks."
     if not earlier:
         note = "The checkpoint is of an earlier release and has no products, so only what the data has will be known."
     return replace(catalogue, products=[*kept, *catalogue.products], notes=[*catalogue.notes, note])

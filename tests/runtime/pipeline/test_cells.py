@@ -8,6 +8,7 @@ import pytest
 
 from runtime._cells import EVIDENCE_COUNT, Cell, IndexedColumn, find_mentions, merge_options, write_evidence
 from runtime.model.fill_model import Column
+from runtime.model.profile import CatalogueProfile
 from runtime.text.document import read_document
 from runtime.values.conventions import Convention
 from runtime.values.knowledge import Knowledge
@@ -42,7 +43,7 @@ def test_a_mention_is_described_at_its_first_whole_place(cell):
 def test_spans_join_their_mentions_or_become_options_and_a_negated_value_is_dropped(cell):
     spans = [(0, 9, 0.8), (TEXT.index("teal"), len(TEXT), 0.5), (10, 13, 0.01)]
     cell.take_spans([SimpleNamespace(start=a, end=b, confidence=it, is_fallback=False) for a, b, it in spans])
-    assets = SimpleNamespace(knowledge=Knowledge(), profile=SimpleNamespace(negatable=()))
+    assets = SimpleNamespace(knowledge=Knowledge(), profile=CatalogueProfile())
     merge_options([cell], STARTS, IDS, np.float32([0, -9, 2, -1]), assets)
     values, features = zip(*cell.option_features(), strict=True)
     assert values == ("Navy Blue", "Green", "teal")
@@ -64,7 +65,7 @@ def test_the_surer_of_two_spans_with_one_spelling_stays():
     cell = Cell(IndexedColumn("Color", column, 0, np.ones(4, np.float32)), read_document("green mug, green rim"))
     spans = [(0, 5, 0.9), (11, 16, 0.1)]
     cell.take_spans([SimpleNamespace(start=a, end=b, confidence=it, is_fallback=False) for a, b, it in spans])
-    assets = SimpleNamespace(knowledge=Knowledge(), profile=SimpleNamespace(negatable=()))
+    assets = SimpleNamespace(knowledge=Knowledge(), profile=CatalogueProfile())
     merge_options([cell], np.int32([0, 0]), np.int32([]), np.float32([]), assets)
     [(_, features)] = cell.option_features()
     assert features[9] == pytest.approx(math.log(9), abs=0.02)
