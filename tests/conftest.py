@@ -71,7 +71,7 @@ def tiny_run(tmp_path_factory, tiny_encoder, labelled_file):
             "--query-tokens",
             16,
         ]
-        epochs = ["--epochs", 12 if family == "bert" else 3, "--no-starter"]
+        epochs = ["--epochs", {"once": 12, "pair": 16}[reader] if family == "bert" else 3, "--no-starter"]
         arguments = [labelled_file, "--out", folder / "checkpoint", *options, *epochs]
         with one_thread():
             assert train_command.main(list(map(str, arguments))) == 0

@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("data", nargs="+", metavar="DATA", help="files or folders of products or questions, or - for standard input")
     add("--out", type=Path, metavar="CHECKPOINT", help="the folder to write; run again to resume after a kill")
     add("--check", action="store_true", help="say what is in the data and how long training will take, and stop")
-    add("--dev", metavar="FILE", help="products to choose the epoch and tune on (default: a tenth of DATA)")
+    add("--dev", metavar="FILE", help="products to tune and calibrate on (default: a tenth of DATA)")
     add("--attributes", type=shell.names, metavar="A,B", help="learn only these; common ones need no labels")
     add("--no-starter", dest="starter", action="store_false", help="learn from the data alone, however few its labels")
     add("--values", metavar="FILE", help="the attributes' known values, and their aliases")
@@ -142,4 +142,4 @@ def train_with_progress(
                 say(f"Epoch {report.epoch} of {report.epochs}: dev F1 {report.dev_f1:.2f}")
 
         f1 = train(dataset, recipe, out, show, start)
-    print(f"Wrote {out}." if f1 is None else f"Wrote {out}, with the best epoch's weights: dev F1 {f1:.2f} on spans.")
+    print(f"Wrote {out}." if f1 is None else f"Wrote {out}: dev F1 {f1:.2f} on spans.")

@@ -17,6 +17,10 @@ class Metric:
     """Exact match of attribute values."""
 
     task = EXTRACT
+    caution = 1.0
+    """What a move by 1 from a default must gain, times the root of the cells. A standard error is about 0.5.
+    It is two of those here, since the cells of one product are not independent.
+    """
 
     def judge(self, cell: DevCell, span: Span | None) -> Outcome:
         """An answer to a blank is never right."""
@@ -37,6 +41,7 @@ class Metric:
 
 class SquadMetric(Metric):
     task = ANSWER
+    caution = 0.5
 
     def judge(self, cell: DevCell, span: Span | None) -> Outcome:
         return judge_answer(cell.attribute, cell.label.values, span.text if span else None)

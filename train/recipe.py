@@ -79,6 +79,10 @@ class Recipe:
     learning_rate: float = 1.5e-4
     head_learning_rate: float = 2e-3
     warmup_share: float = 0.08
+    averaged_share: float = 0.6
+    """The final weights are the mean of those in this last share of the run."""
+    final_rate_share: float = 0.5
+    """The learning rates fall in a line to this share of their peak. Averaging does what the rest of the fall would."""
     max_gradient_norm: float = 1.0
     query_refresh_steps: int = 16
     """How long the `once` reader keeps an encoded query. A run can be saved only where it keeps none."""
@@ -152,6 +156,8 @@ _PAIR: dict[str, Any] = {
     "blank_weight": 1.0,
     "usual_epochs": 4,
     "batch_tokens": 2048,
+    "averaged_share": 0.0,
+    "final_rate_share": 0.0,
 }
 QUESTION_TOKENS = 128
 _QUESTIONS: dict[str, Any] = _PAIR | {

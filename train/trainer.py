@@ -26,10 +26,11 @@ from train.tuning import DevRun, tune
 
 _SAVE_SECONDS = 20
 _MAX_SAVING_SHARE = 0.02
-_MAX_EVALUATIONS = 8
+_EVALUATIONS = 3
+_STEPS_PER_SAMPLE = 4
 # The first steps are slow. The next ones, for at least this long, tell how long the run will take.
 _WARM_STEPS, _TIMED_STEPS, _TIMED_SECONDS = 3, 8, 2
-_EVALUATION_SHARE = 0.07
+_EVALUATION_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class _Position:
     epoch: int = 0
     batch: int = 0
     step: int = 0
-    best_f1: float = -1
-    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    samples: int = 0
+    mean: dict[str, Tensor] = field(default_factory=dict)
+    """Of the trained weights, over that many samples."""
 
 
 class _Clock:
@@ -110,13 +112,14 @@ class Trainer:
             self._at = _Position(**state["position"])
 
     def run(self, report: Callable[[Report], None]) -> float:
-        """Leave the network with the weights of its best epoch, and return that epoch's dev F1."""
+        """Leave the network with its final weights, and return their dev F1."""
         for each in self.steps():
             report(each)
-        self._network.load_state_dict(self._at.best_weights)
-        self._network.cpu().eval()
+        self._network.load_state_dict(self._at.mean, strict=False)
+        f1 = self._evaluate()
+        self._network.cpu()
         self._accelerator.end_training()
-        return self._at.best_f1
+        return f1
 
     def steps(self) -> Iterator[Report]:
         at, epochs = self._at, self._sampler.epochs
@@ -136,6 +139,8 @@ class Trainer:
                 done = (at.epoch + middle / len(batches)) / epochs
                 started = time.monotonic()
                 loss = self._step(batches[(at.batch + self._rank) % len(batches)], done)
+                if done > 1 - self._recipe.averaged_share and at.step % _STEPS_PER_SAMPLE == 0:
+                    self._add_to_mean()
                 step = clock.add(time.monotonic() - started)
                 epoch = step and sampling + step * math.ceil(len(batches) / self._processes)
                 left = epoch and epoch * epochs * (1 - done) * (1 + _EVALUATION_SHARE)
@@ -143,16 +148,16 @@ class Trainer:
                 at.batch += self._processes
                 at.step += 1
             at.epoch, at.batch = at.epoch + 1, 0
-            # A small dev set would at times prefer a half-trained epoch by chance, so only the later ones compete.
-            if at.epoch > epochs / 2 and (epochs - at.epoch) % math.ceil(epochs / 2 / _MAX_EVALUATIONS) == 0:
+            if at.epoch < epochs and at.epoch % math.ceil(epochs / _EVALUATIONS) == 0:
                 yield Report(at.epoch, epochs, at.epoch / epochs, loss, self._evaluate())
 
     def _step(self, examples: list[Example], done: float) -> float:
         recipe = self._recipe
         random = Random(f"{recipe.seed}/step {self._at.step * self._processes + self._rank}")
         torch.manual_seed(random.getrandbits(63))
+        fall = (1 - recipe.final_rate_share) * (done - recipe.warmup_share) / (1 - recipe.warmup_share)
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
-            group["lr"] = rate * min(done / recipe.warmup_share, (1 - done) / (1 - recipe.warmup_share))
+            group["lr"] = rate * min(done / recipe.warmup_share, 1 - fall)
         logits, rows = self._prepared(examples, recipe, random, self._at.step)
         loss = self._network.loss(logits, rows, recipe)
         self._accelerator.backward(loss)
@@ -164,12 +169,16 @@ class Trainer:
     def _evaluate(self) -> float:
         with self._accelerator.autocast():
             run = DevRun(self._network.assets, TorchSessions(self._network.eval()), self._sampler.dev_rows)
-        f1 = run.f1(tune(run, self._decoding))
-        if f1 >= self._at.best_f1:
-            self._at.best_f1 = f1
-            weights = self._network.state_dict()
-            self._at.best_weights = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
-        return f1
+        return run.f1(tune(run, self._decoding))
+
+    def _add_to_mean(self) -> None:
+        """Stochastic weight averaging (Izmailov et al. 2018). Epochs differ by more than a small dev set can tell."""
+        at = self._at
+        at.samples += 1
+        for name, weight in self._network.named_parameters():
+            if weight.requires_grad:
+                now = weight.detach()
+                at.mean[name] = at.mean.get(name, now).to(now.device).lerp(now, 1 / at.samples)
 
     def _save(self) -> None:
         started = time.monotonic()

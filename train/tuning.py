@@ -16,9 +16,7 @@ from train.metrics import METRICS, Answers
 _ALPHAS = (0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0)
 _TAUS = tuple(step / 10 for step in range(-9, 10))
 _PLAIN_TAU_SCALE = 10
-# What a move by 1 from the default must gain, in F1 times the root of the cells: about one standard error.
-_CAUTION = 0.5
-# And besides, where all is blank: fill rates are estimates, whose error does not shrink with more rows.
+# Where all is blank, a move of τ must gain this much more: fill rates are estimates, whose error does not shrink.
 _BLANK_CAUTION = 0.1
 
 
@@ -50,7 +48,7 @@ def tune(run: DevRun, default: Decoding) -> Decoding:
     """
     valued = [cell for _, cell in run.cells if cell.label.has_value]
     count = max(len(valued), 1)
-    caution = _CAUTION / math.sqrt(count)
+    caution = run.metric.caution / math.sqrt(count)
 
     def alpha_objective(alpha: float) -> float:
         right = sum(run.metric.judge(*it).right for it in run.answers(replace(default, alpha=alpha, tau=-math.inf)))

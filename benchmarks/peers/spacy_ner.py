@@ -27,7 +27,7 @@ def use_fastest_products() -> None:
 
 
 def train(examples: list[Any], out: str) -> None:
-    """Each example is (text, [(start, end, attribute)]). A tenth of them choose the best epoch, as in ave-train."""
+    """Each example is (text, [(start, end, attribute)]). A tenth of them choose the best epoch."""
     from spacy.cli.init_config import init_config
     from spacy.cli.train import train
     from spacy.tokens import DocBin

@@ -136,18 +136,20 @@ def test_training_raises_the_dev_score(tiny_run, recipe):
     assert after > {"once": 80, "pair": 30}[recipe.reader]
 
 
-def test_the_best_epoch_is_kept(dataset, recipe, monkeypatch):
-    scores, states = iter([10, 30, 20]), []
-    monkeypatch.setattr(DevRun, "f1", lambda self, decoding: next(scores))
-    recipe = replace(recipe, epochs=5)
+def test_the_final_weights_are_the_mean_of_the_later_ones_or_the_last(dataset, recipe, monkeypatch):
+    monkeypatch.setattr(trainer, "_STEPS_PER_SAMPLE", 1)
+    recipe, states = replace(recipe, epochs=4), []
     network, sampler = prepare(dataset, recipe)
 
     def remember(report):
-        if report.dev_f1:
-            states.append({name: weight.clone() for name, weight in network.state_dict().items()})
+        if report.dev_f1 is None and report.done > 0.4:
+            states.append({name: weight.detach().clone() for name, weight in network.named_parameters()})
 
-    assert trainer.Trainer(network, sampler, recipe, Decoding()).run(remember) == 30
-    torch.testing.assert_close(network.state_dict(), states[1], rtol=0, atol=0)
+    trainer.Trainer(network, sampler, recipe, Decoding()).run(remember)
+    kept = states if recipe.reader == "once" else states[-1:]
+    mean = {name: torch.stack([state[name] for state in kept]).mean(0) for name in states[0]}
+    assert len(states) > 2
+    torch.testing.assert_close(dict(network.named_parameters()), mean)
 
 
 def test_token_mixing_puts_a_second_copy_in_the_same_batch(dataset, recipe):
