@@ -93,8 +93,9 @@ def tiny_run(built_once, tiny_encoder, labelled_file):
     """A folder with the `checkpoint` and the `model` of a tiny encoder, made by the real commands."""
 
     def run(family, reader):
+        epochs = {"once": 12, "pair": 16}[reader] if family == "bert" else 3
         options = ["--encoder", tiny_encoder(family), "--reader", reader, "--learning-rate", 0.003]
-        options += ["--query-tokens", 16, "--epochs", 12 if family == "bert" else 3, "--no-starter"]
+        options += ["--query-tokens", 16, "--epochs", epochs, "--no-starter"]
         return built_once(f"{family}-{reader}", lambda folder: train_and_export(labelled_file, folder, options))
 
     return run
