@@ -12,9 +12,11 @@ INTERRUPTED, TERMINATED = 130, 143
 
 
 def _interrupt_again(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Python ignores a Ctrl-C that arrives while a finaliser runs."""
-    if unraisable.exc_type is KeyboardInterrupt:
-        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+    """Python ignores what a finaliser raises, and so a Ctrl-C or a SIGTERM that arrives while one runs."""
+    error = unraisable.exc_value
+    is_terminated = isinstance(error, SystemExit) and error.code == TERMINATED
+    if is_terminated or isinstance(error, KeyboardInterrupt):
+        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGTERM if is_terminated else signal.SIGINT)).start()
     else:
         sys.__unraisablehook__(unraisable)
 

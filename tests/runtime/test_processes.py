@@ -96,17 +96,21 @@ def test_ctrl_c_stops_a_command_without_a_traceback_or_a_draft(name, wait, demo,
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
 
 
-def test_ctrl_c_during_a_finaliser_still_stops_the_command(tmp_path):
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_a_finaliser_still_stops_the_command(tmp_path, sent):
     (tmp_path / "slow.py").write_text(
-        "import time\n"
+        "import argparse, signal, time\n"
+        "from runtime.commands import shell\n"
         "class Garbage:\n"
         "    def __del__(self):\n"
-        "        raise KeyboardInterrupt\n"
-        "def main():\n"
+        f"        signal.raise_signal({sent:d})\n"
+        "def work(_):\n"
         "    Garbage()\n"
         "    time.sleep(20)\n"
+        "def main():\n"
+        "    return shell.run(argparse.ArgumentParser(), work, [])\n"
     )
     code = "from runtime.commands.entry import _command; _command('slow')()"
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, preexec_fn=listen)
-    assert (done.returncode, done.stderr) == (130, b"")
+    assert (done.returncode, done.stderr) == (128 + sent, b"")
