@@ -1,6 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False
 """The spans that the search found, as objects: candidates with a confidence, and then a caller's `Span`."""
 
+cimport cython
 from libc.math cimport exp, floor, log1p, tanh
 
 from runtime._matcher import Words
@@ -14,7 +15,8 @@ include "frozen.pxi"
 cdef tuple SPAN_FIELDS = Span.__slots__
 
 
-
+@cython.final
+@cython.no_gc
 cdef class Candidate:
     """A span of a document's cleaned text that passed the no-answer rule."""
 
@@ -34,11 +36,14 @@ def add_candidates(
     output,
     tuple calibration not None,
     double min_in_long_text,
+    double min_if_weak,
+    double tau,
     rules,
 ):
     """Append a `Candidate` to its cell's list for each line of `search_spans`, under the `EdgeRules`.
 
-    In a text of several windows, one whose confidence is below `min_in_long_text` is dropped.
+    In a text of several windows, one whose confidence is below `min_in_long_text` is dropped. In a text of one, so is
+    a weak span below `min_if_weak`: one that is not the window's best, or whose margin is not above `tau`.
     """
     cdef Py_ssize_t line, row, first, last, previous = -1, source = -1
     cdef const long long[::1] sources = output.sources
@@ -73,6 +78,8 @@ def add_candidates(
         it.is_fallback, it.is_first, previous = is_fallback, row != previous, row
         if is_long and it.confidence < min_in_long_text:
             continue
+        if not is_long and it.confidence < min_if_weak and not (it.is_first and it.margin > tau):
+            continue
         cell = cells[<object>row]
         attribute = cell[1]
         if has_cues or not is_plain(text[it.start:it.end], attribute):
@@ -80,7 +87,7 @@ def add_candidates(
             if place is None:
                 continue
             it.start, it.end = place
-        (<list>candidates.setdefault(cell, [])).append(it)
+        (<list>candidates.setdefault(cell, untracked([]))).append(it)
 
 
 cpdef bint is_plain(str words, str attribute) except -1:

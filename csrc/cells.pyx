@@ -22,6 +22,9 @@ include "pausing.pxi"
 
 cdef Py_ssize_t MAX_READS = 4
 cdef double MIN_READ_CONFIDENCE = 0.02
+MIN_READ = MIN_READ_CONFIDENCE
+# Most cells have no mentions and no spans. They share this list, which must stay empty.
+cdef list NOTHING = []
 
 
 @cython.final
@@ -73,7 +76,7 @@ cdef class Read:
 cdef list to_reads(list candidates):
     """From `Candidate`s, best first. Fields that training never saw count only where the others have none."""
     cdef Read read
-    cdef list reads = []
+    cdef list reads = untracked([])
     for candidate in candidates[:MAX_READS]:
         if candidate.confidence >= MIN_READ_CONFIDENCE and candidate.is_fallback == candidates[0].is_fallback:
             read = Read.__new__(Read)
@@ -102,7 +105,7 @@ cdef class Cell:
 
     cdef readonly IndexedColumn column
     cdef object document
-    cdef dict mentioned  # by value
+    cdef dict mentioned  # by value, from the first mention on
     cdef list mentions  # the first of those, which are the cell's first candidates
     cdef list reads, options
     cdef bint has_cues  # whether the text may negate a value, or has a range
@@ -110,7 +113,7 @@ cdef class Cell:
 
     def __init__(self, IndexedColumn column not None, document):
         self.column, self.document = column, document
-        self.mentioned, self.mentions, self.reads, self.options = {}, [], [], []
+        self.mentions = self.reads = self.options = NOTHING
 
     def take_spans(self, list candidates not None):
         self.reads = to_reads(candidates)

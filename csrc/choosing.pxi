@@ -53,7 +53,7 @@ cdef class Chooser:
         cdef Cell cell
         document = product.document
         for name in product.attributes:
-            column, reads = self.columns[name], to_reads(spans[name]) if name in spans else []
+            column, reads = self.columns[name], to_reads(spans[name]) if name in spans else NOTHING
             if name in reviewed or self.has_hope(column, reads, True, doubts_of(name, chances, familiarity)):
                 cell = Cell(column, document)
                 cell.reads = reads

@@ -61,7 +61,7 @@ cdef Option new_option(str value):
 
 def merge_options(list cells not None, const int[::1] starts, const int[::1] ids, const float[::1] logits, assets):
     """Give each cell its options, from its ranked candidates and its spans."""
-    cdef dict known = assets.knowledge.tables.values
+    cdef dict listed = assets.knowledge.listed
     cdef Py_ssize_t number = 0, row, rank
     cdef Cell cell
     cdef Option option
@@ -84,21 +84,24 @@ def merge_options(list cells not None, const int[::1] starts, const int[::1] ids
             option.is_ranked, option.logit, option.mention = True, logits[row], mention
             ranked.append(option)
         if cell.reads:
-            ranked = join_reads(cell, ranked, known)
-        cell.options = [option for option in ranked if option.read is not None or option.logit > MIN_LOGIT]
+            ranked = join_reads(cell, ranked, listed.get(cell.column.name))
+        ranked = [option for option in ranked if option.read is not None or option.logit > MIN_LOGIT]
+        cell.options = untracked(ranked) if ranked else NOTHING
         number += 1
 
 
-cdef list join_reads(Cell cell, list ranked, dict known):
-    """Put each span in the column's form, and join it to the candidate that has that value."""
+cdef list join_reads(Cell cell, list ranked, dict spellings):
+    """Put each span in the column's form, and join it to the candidate that has that value.
+
+    `spellings` has the values that the user listed for the column, if there are any.
+    """
     cdef IndexedColumn column = cell.column
     cdef Option option
     cdef Read read
     cdef dict by_value = {option.value: option for option in ranked}
     for read in cell.reads:
-        words, key = cell.document.text[read.start : read.end], cell.document.key(read.start, read.end)
-        stats = known[key].get(column.name) if key in known else None
-        listed = stats.spelling if stats is not None and stats.listed else None
+        key = cell.document.key(read.start, read.end) if spellings else None
+        listed = spellings.get(key) if spellings else None
         option = mentioned_at(ranked, read)
         if option is not None and option.read is None:
             # The user's alias overrules the column's own spelling.
@@ -106,10 +109,11 @@ cdef list join_reads(Cell cell, list ranked, dict known):
             if is_alias or column.prefers_known:
                 option.read, option.value = read, listed if is_alias else option.value
                 continue
+        words = cell.document.text[read.start : read.end]
         value, reliability = (listed, 1.0) if listed is not None else column.convention.convert(words)[0]
         at = column.ids.get(value)
         if at is None:
-            at = column.ids.get(key if value == words else value_key(value))
+            at = column.ids.get(cell.document.key(read.start, read.end) if value == words else value_key(value))
         option = by_value.get(value if at is None else column.values[at]) or by_value.get(value)
         if option is None and at is None and column.is_closed and listed is None:
             # "Navy" may be all that the column keeps of "Navy Stripe".

@@ -17,8 +17,6 @@ cdef enum:
     VALUE_COVERS, VALUE_BEGINS, VALUE_ENDS, PATTERN_COVERS, PATTERN_BEGINS, PATTERN_ENDS, WORD_COVERS, GROUPS
 
 FEATURES = GROUPS * SIGNALS
-# In the order of the logits: a known value begins at the token, ends at it, and covers it.
-SHARE_COLUMNS = [group * SIGNALS + SHARE for group in (VALUE_BEGINS, VALUE_ENDS, VALUE_COVERS)]
 
 # A listed value has no counts. As a competitor, it is taken to have this share.
 cdef float LISTED_SHARE = 0.5
@@ -145,3 +143,19 @@ cdef add_matches(
                 raise_to(&features[row, token, covers * SIGNALS + COMPETITOR], competitor)
             raise_to(&features[row, first, begins * SIGNALS + COMPETITOR], competitor)
             raise_to(&features[row, last, ends * SIGNALS + COMPETITOR], competitor)
+
+
+def add_shares(const float[:, :, :] logits, const float[:, :, ::1] features, float weight):
+    """The logits plus `weight` times the share of a known value that begins at the token, ends at it, and covers it."""
+    cdef Py_ssize_t row, at, rows = features.shape[0], width = features.shape[1]
+    if (logits.shape[0], logits.shape[1], logits.shape[2], features.shape[2]) != (rows, width, 3, FEATURES):
+        raise ValueError("The logits and the features differ in shape.")
+    result = np.empty((rows, width, 3), dtype=np.float32)
+    cdef float[:, :, ::1] sums = result
+    with nogil:
+        for row in range(rows):
+            for at in range(width):
+                sums[row, at, 0] = logits[row, at, 0] + weight * features[row, at, VALUE_BEGINS * SIGNALS + SHARE]
+                sums[row, at, 1] = logits[row, at, 1] + weight * features[row, at, VALUE_ENDS * SIGNALS + SHARE]
+                sums[row, at, 2] = logits[row, at, 2] + weight * features[row, at, VALUE_COVERS * SIGNALS + SHARE]
+    return result

@@ -73,17 +73,26 @@ cpdef str strip_accents(str text):
     return text if text.isascii() else unicodedata.normalize("NFC", ACCENT.sub("", unicodedata.normalize("NFD", text)))
 
 
+cdef inline bint has_marks(str word):
+    cdef Py_UCS4 c
+    for c in word:
+        if c in ",-:'":
+            return True
+    return False
+
+
 cpdef list scan_words(str text):
     """The start, end and folded form of each run of letters or of digits."""
     cdef Py_ssize_t end, start = 0
     cdef list words = []
-    cdef str word
+    # ASCII has no accents, and folding its case keeps the offsets.
+    cdef str word, folded = text.lower() if text.isascii() else None
     while start < len(text):
         end = word_end(text, start)
         if end > start:
             pause_at(len(words))
-            word = strip_accents(text[start:end].casefold())
-            words.append((start, end, word if word.isalnum() else word.translate(NUMBER_MARKS)))
+            word = strip_accents(text[start:end].casefold()) if folded is None else folded[start:end]
+            words.append((start, end, word.translate(NUMBER_MARKS) if has_marks(word) else word))
         start = max(end, start + 1)
     return words
 

@@ -68,6 +68,8 @@ cdef Mention note(Cell cell, str value, Py_ssize_t start, Py_ssize_t end, bint i
     """Count a mention. The value's place is its first, unless a later one is whole or not negated where that is."""
     cdef bint is_negated = cell.has_cues and negated_phrase(cell.document.text, start, end) is not None
     cdef bint is_range_end = cell.has_cues and whole_range(cell.document.text, start, end) is not None
+    if cell.mentioned is None:
+        cell.mentioned, cell.mentions = {}, untracked([])
     cdef Mention it = cell.mentioned.get(value)
     if it is None:
         it = cell.mentioned[value] = Mention.__new__(Mention)

@@ -3,9 +3,15 @@
 
 cimport cython
 from libc.math cimport expf, logf, rintf, sqrtf
-from libc.string cimport memset
+from libc.string cimport memchr, memset
 
 import numpy as np
+
+include "prefetch.pxi"
+
+cdef enum:
+    CACHE_LINE = 16  # entries
+    FETCHED_ENTRIES = 64  # After so many, the processor sees by itself that a row is being read.
 
 
 cdef bint is_within(const int[::1] places, Py_ssize_t size) noexcept nogil:
@@ -67,8 +73,20 @@ cdef class Sparse:
     cdef void add(self, Sparse rows, Py_ssize_t row, float* sums) noexcept nogil:
         """sums += rows[row] @ self"""
         cdef Py_ssize_t at
+        self.fetch(rows, row)
         for at in range(rows.starts[row], rows.starts[row + 1]):
             self.add_row(rows.columns[at], rows.weights[at], sums)
+
+    cdef void fetch(self, Sparse rows, Py_ssize_t row) noexcept nogil:
+        """Ask for all the rows that rows[row] names at once, since waiting for each takes longer than adding it."""
+        cdef Py_ssize_t at, entry, end
+        for at in range(rows.starts[row], rows.starts[row + 1]):
+            entry = self.starts[rows.columns[at]]
+            end = min(self.starts[rows.columns[at] + 1], entry + FETCHED_ENTRIES)
+            while entry < end:
+                prefetch(&self.columns[entry])
+                prefetch(&self.weights[entry])
+                entry += CACHE_LINE
 
     cdef inline void add_row(self, Py_ssize_t row, float factor, float* sums) noexcept nogil:
         cdef const int* columns = &self.columns[0]

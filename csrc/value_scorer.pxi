@@ -13,7 +13,7 @@ cdef enum:
 cdef enum:
     NEIGHBOURS = 40
     PROPOSED = 12  # the most candidates that the measures add for one attribute
-    LANES = 16  # the products that share a pass over the weights of the ridge regression
+    LANES = 16  # the products that share a pass over the ridge regression's weights and the values' embeddings
 
 SIGNAL_COUNT = SIGNALS
 cdef float MIN_SIMILARITY = 0.015
@@ -75,10 +75,11 @@ cdef class Scratch:
     cdef float[:, ::1] similarities  # (lanes, labelled products)
     cdef float[:, ::1] kernel  # the same transposed, less the low ones
     cdef float[:, ::1] ridge_scores  # (values, lanes)
-    cdef unsigned char[::1] has_ridge_scores  # by attribute
+    cdef short[:, ::1] embeddings  # (lanes, size)
+    cdef float[:, :, ::1] cosines  # (lanes, 2, values)
+    cdef unsigned char[:, ::1] is_asked  # (attributes, lanes)
     # Of one product:
     cdef float[:, ::1] measures
-    cdef short[::1] embedding
     cdef float[MEASURES] tops, sums  # over the values of the attribute at hand
 
 
@@ -162,15 +163,13 @@ cdef class ValueScorer:
             for product in range(vectors.height):
                 lane = product % LANES
                 if not lane:
-                    self.start_group(scratch, vectors, product)
+                    self.start_group(scratch, vectors, embeddings, firsts, attributes, product)
                 if firsts[product] == firsts[product + 1]:
                     continue
                 for cell in range(firsts[product], firsts[product + 1]):
                     self.start_cell(scratch, attributes[cell], lane)
                 self.add_features(scratch, vectors, product)
                 self.vote(scratch, &scratch.similarities[lane, 0])
-                for at in range(embeddings.shape[1]):
-                    scratch.embedding[at] = <short>rintf(embeddings[product, at] * FIXED_POINT)
                 for cell in range(firsts[product], firsts[product + 1]):
                     low, high, first = self.offsets[attributes[cell]], self.offsets[attributes[cell] + 1], count
                     for at in range(found_starts[cell], found_starts[cell + 1]):
@@ -191,34 +190,63 @@ cdef class ValueScorer:
         scratch.similarities = np.empty((LANES, self.products.width + 1), dtype=np.float32)
         scratch.kernel = np.zeros((self.products.width + 1, LANES), dtype=np.float32)
         scratch.ridge_scores = np.empty((self.counts.shape[0] + 1, LANES), dtype=np.float32)
-        scratch.has_ridge_scores = np.empty(self.offsets.shape[0], dtype=np.uint8)
-        scratch.embedding = np.empty(self.vectors.shape[2] + 1, dtype=np.int16)
+        scratch.embeddings = np.empty((LANES, self.vectors.shape[2] + 1), dtype=np.int16)
+        scratch.cosines = np.zeros((LANES, 2, self.counts.shape[0] + 1), dtype=np.float32)
+        scratch.is_asked = np.empty((self.offsets.shape[0], LANES), dtype=np.uint8)
         return scratch
 
-    cdef void start_group(self, Scratch scratch, Sparse vectors, Py_ssize_t first) noexcept nogil:
+    cdef void start_group(
+        self,
+        Scratch scratch,
+        Sparse vectors,
+        const float[:, ::1] embeddings,
+        const long long[::1] firsts,
+        const int[::1] attributes,
+        Py_ssize_t first,
+    ) noexcept nogil:
+        """The more attributes the group's products have in common, the less there is to do."""
         cdef Py_ssize_t lane, at
         cdef float* similarities
-        memset(&scratch.has_ridge_scores[0], 0, scratch.has_ridge_scores.shape[0])
+        memset(&scratch.is_asked[0, 0], 0, scratch.is_asked.shape[0] * LANES)
         for lane in range(min(vectors.height - first, <Py_ssize_t>LANES)):
             similarities = &scratch.similarities[lane, 0]
             memset(similarities, 0, self.products.width * sizeof(float))
             self.products.add(vectors, first + lane, similarities)
             for at in range(self.products.width):
                 scratch.kernel[at, lane] = similarities[at] * (similarities[at] > MIN_SIMILARITY)
+            for at in range(embeddings.shape[1]):
+                scratch.embeddings[lane, at] = <short>rintf(embeddings[first + lane, at] * FIXED_POINT)
+            for at in range(firsts[first + lane], firsts[first + lane + 1]):
+                scratch.is_asked[attributes[at], lane] = True
+        for at in range(self.offsets.shape[0] - 1):
+            if memchr(&scratch.is_asked[at, 0], True, LANES):
+                self.score_lanes(scratch, at)
+
+    cdef void score_lanes(self, Scratch scratch, Py_ssize_t attribute) noexcept nogil:
+        """The ridge scores and the cosines of an attribute's values, for the whole group."""
+        cdef Py_ssize_t value, lane
+        for value in range(self.offsets[attribute], self.offsets[attribute + 1]):
+            weigh_lanes(self.ridge_by_value, value, &scratch.kernel[0, 0], &scratch.ridge_scores[value, 0])
+            for lane in range(LANES if self.is_embedded[value] else 0):
+                if scratch.is_asked[attribute, lane]:
+                    scratch.cosines[lane, 0, value], scratch.cosines[lane, 1, value] = cosines(
+                        &scratch.embeddings[lane, 0], &self.vectors[value, 0, 0], self.vectors.shape[2]
+                    )
 
     cdef void start_cell(self, Scratch scratch, Py_ssize_t attribute, Py_ssize_t lane) noexcept nogil:
-        """Clear the measures of the attribute's values, and set that of the ridge regression."""
+        """Clear the measures of the attribute's values, and set those that the group has."""
         cdef Py_ssize_t kind, value, low = self.offsets[attribute], high = self.offsets[attribute + 1]
         for kind in range(MEASURES):
             memset(&scratch.measures[kind, low], 0, (high - low) * sizeof(float))
         for value in range(low, high):
-            if not scratch.has_ridge_scores[attribute]:
-                weigh_lanes(self.ridge_by_value, value, &scratch.kernel[0, 0], &scratch.ridge_scores[value, 0])
             scratch.measures[RIDGE, value] = scratch.ridge_scores[value, lane]
-        scratch.has_ridge_scores[attribute] = True
+            scratch.measures[BY_CENTROID, value] = scratch.cosines[lane, 0, value]
+            scratch.measures[BY_NAME, value] = scratch.cosines[lane, 1, value]
 
     cdef void add_features(self, Scratch scratch, Sparse vectors, Py_ssize_t product) noexcept nogil:
         cdef Py_ssize_t at, entry, feature, value
+        self.names.fetch(vectors, product)
+        self.rules.fetch(vectors, product)
         self.linear.add(vectors, product, &scratch.measures[LINEAR, 0])
         for at in range(vectors.starts[product], vectors.starts[product + 1]):
             feature = vectors.columns[at]
@@ -244,22 +272,19 @@ cdef class ValueScorer:
 
     cdef void measure(self, Scratch scratch, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
         """Finish the measures of one attribute's values, and find the largest and the sum of each."""
-        cdef Py_ssize_t value, kind, size = self.vectors.shape[2]
+        cdef Py_ssize_t value, kind
         cdef float* linear = &scratch.measures[LINEAR, 0]
         cdef float[MEASURES] tops
-        cdef float top = -1e9, total = 0, wide = 1e-20, near = 1e-20
+        cdef float unseen, top = -1e9, total = 0, wide = 1e-20, near = 1e-20
         for value in range(low, high):
             top = max(top, linear[value])
+        unseen = expf(-top)  # Most values share no feature with the text.
         for value in range(low, high):
-            linear[value] = expf(linear[value] - top)
+            linear[value] = expf(linear[value] - top) if linear[value] else unseen
             total += linear[value]
         memset(tops, 0, sizeof(tops))
         for value in range(low, high):
             linear[value] /= total
-            if self.is_embedded[value]:
-                scratch.measures[BY_CENTROID, value], scratch.measures[BY_NAME, value] = cosines(
-                    &scratch.embedding[0], &self.vectors[value, 0, 0], size
-                )
             for kind in range(MEASURES):
                 tops[kind] = max(tops[kind], scratch.measures[kind, value])
             wide += scratch.measures[WIDE, value]

@@ -35,6 +35,8 @@ def add_candidates(
     output: ReaderOutput,
     calibration: tuple[float, float, float, float],
     min_in_long_text: float,
+    min_if_weak: float,
+    tau: float,
     rules: EdgeRules,
 ) -> None: ...
 def is_plain(words: str, attribute: str) -> bool: ...

@@ -13,6 +13,8 @@ from runtime.values.knowledge import Knowledge
 ANY_CELL: str
 COPIED_COLUMN: float
 EVIDENCE_COUNT: int
+MIN_READ: float
+"""`fill` ignores a span of less confidence."""
 _Ids = NDArray[np.int32]
 _Floats = NDArray[np.float32]
 

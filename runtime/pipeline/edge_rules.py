@@ -1,6 +1,6 @@
 """The rules for a value's edges, as one model's labels allow them."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 from runtime._candidates import is_plain
 from runtime.model.profile import CatalogueProfile
@@ -8,6 +8,8 @@ from runtime.text.document import Document, value_key
 from runtime.text.ranges import whole_range
 from runtime.text.span_edges import has_cues, names_another_product, negated_phrase, stated_value, trim
 from runtime.values.knowledge import Knowledge
+
+_name_key = lru_cache(maxsize=1024)(value_key)
 
 
 class EdgeRules:
@@ -33,7 +35,7 @@ class EdgeRules:
         if knowledge.spelling(attribute, document.key(start, end)) is None:
             start, end = trim(document, start, end, partial(knowledge.has_at_edge, attribute))
         key = document.key(start, end)
-        if key == value_key(attribute):
+        if key == _name_key(attribute):
             if stated := stated_value(document, end):
                 start, end = trim(document, *stated, partial(knowledge.has_at_edge, attribute))
             elif knowledge.spelling(attribute, key) is None:

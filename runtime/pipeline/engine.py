@@ -31,6 +31,7 @@ from runtime.text.document import text_size
 _CUDA_THREADS = 3
 # Many of a question's next best spans only repeat an answer.
 _SPARE_ANSWERS = 32
+_SPANS_TO_FILL = 3
 # A confidence is calibrated on trained attributes. For others, answers are right about this share as often as it says.
 _UNTRAINED_SHARE = 0.25
 
@@ -95,9 +96,8 @@ class Engine:
     def candidates(self, batch: Batch, decoding: Decoding) -> dict[tuple[int, str], list[Candidate]]:
         name, top_k, _ = batch.task
         outputs = (add_share_prior(output, decoding) for output in batch.outputs)
-        return find_candidates(
-            outputs, decoding, self.assets, top_k + _SPARE_ANSWERS * (name == "answer" and top_k > 1)
-        )
+        top_k = _SPANS_TO_FILL if name == "fill" else top_k + _SPARE_ANSWERS * (name == "answer" and top_k > 1)
+        return find_candidates(outputs, decoding, self.assets, top_k, wide=name == "fill")
 
     def finish(self, batch: Batch, decoding: Decoding) -> list[Result]:
         if batch.task.name == "fill":

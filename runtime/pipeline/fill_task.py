@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
-from msgspec.structs import replace
-
 from runtime._candidates import Candidate
 from runtime.model.assets import Assets
 from runtime.model.configuration import Decoding
@@ -20,9 +18,6 @@ from runtime.pipeline.jobs import Job, Result, Task
 from runtime.span import Span
 from runtime.text.document import Document
 from runtime.value import Value
-
-# `fill` also weighs spans that the no-answer rule would drop.
-_WIDE_TAU, _WIDE_PLAIN_TAU, _WIDE_TASK = -0.9, -3.0, Task("fill", 3)
 
 Candidates: TypeAlias = dict[tuple[int, str], list[Candidate]]
 
@@ -68,8 +63,7 @@ class FillTask:
     def products(self, stage: SpanStage, batch: Batch, decoding: Decoding) -> list[FillInput]:
         """What the filler takes."""
         means: dict[int, Any] = {}
-        wide = replace(decoding, tau=min(decoding.tau, _WIDE_PLAIN_TAU if decoding.plain_rule else _WIDE_TAU))
-        found = stage.candidates(batch._replace(task=_WIDE_TASK, outputs=with_means(batch.outputs, means)), wide)
+        found = stage.candidates(batch._replace(outputs=with_means(batch.outputs, means)), decoding)
         spans: list[dict[str, list[Candidate]]] = [{} for _ in batch.jobs]
         for (index, name), own in found.items():
             spans[index][name] = own

@@ -38,8 +38,9 @@ def with_means(outputs: Iterable[ReaderOutput], means: dict[int, NDArray[np.floa
     for output in outputs:
         if output.hidden is not None:
             hidden = output.hidden if isinstance(output.hidden, np.ndarray) else output.hidden.numpy()
-            lengths = np.array([[[len(window.ids) + 2]] for window in output.windows], dtype=np.float32)
-            shares = (np.arange(hidden.shape[1]) < lengths) / lengths
+            shares = np.zeros((len(hidden), 1, hidden.shape[1]), dtype=np.float32)
+            for row, window in enumerate(output.windows):
+                shares[row, 0, : len(window.ids) + 2] = 1 / (len(window.ids) + 2)
             means.update(zip(map(id, output.windows), (shares @ hidden)[:, 0], strict=True))
         yield output
 
@@ -64,6 +65,12 @@ class Filler:
 
     def fill(self, products: list[FillInput]) -> list[dict[str, Value | None]]:
         """By the model's names."""
+        # Products of one category share most of the index, and of the work on it.
+        order = sorted(range(len(products)), key=lambda at: products[at].attributes)
+        filled = dict(zip(order, self._fill([products[at] for at in order]), strict=True))
+        return [filled[at] for at in range(len(products))]
+
+    def _fill(self, products: list[FillInput]) -> list[dict[str, Value | None]]:
         cells = list(map(self._chooser.open_cells, products))
         choices = find_choices(
             self._model.index,

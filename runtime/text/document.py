@@ -18,7 +18,7 @@ Text: TypeAlias = str | Mapping[str, str | None]
 MAX_CHARACTERS = 1_000_000
 
 
-class Field(msgspec.Struct, frozen=True):
+class Field(msgspec.Struct, frozen=True, gc=False):
     name: str | None
     original: str
     cleaned: Cleaned
@@ -28,7 +28,7 @@ class Field(msgspec.Struct, frozen=True):
     """Its place among the fields that the caller passed, the empty ones too."""
 
 
-class Document(msgspec.Struct, frozen=True):
+class Document(msgspec.Struct, frozen=True, gc=False):
     text: str
     boundaries: bytes
     fields: tuple[Field, ...]

@@ -13,7 +13,7 @@ from runtime.text.tokenizing import Tokens
 _MARGIN_TOKENS = 4
 
 
-class Window(msgspec.Struct, frozen=True):
+class Window(msgspec.Struct, frozen=True, gc=False):
     """As many of a document's tokens as the encoder reads at once."""
 
     document: Document

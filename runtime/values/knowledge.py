@@ -96,6 +96,16 @@ class Knowledge:
         return (attribute, symbol) in self._edges
 
     @cached_property
+    def listed(self) -> dict[str, dict[str, str]]:
+        """For each attribute that has listed values, their spellings by their keys."""
+        spellings = defaultdict[str, dict[str, str]](dict)
+        for key, by_attribute in self.tables.values.items():
+            for attribute, stats in by_attribute.items():
+                if stats.listed:
+                    spellings[attribute][key] = stats.spelling
+        return dict(spellings)
+
+    @cached_property
     def _edges(self) -> set[tuple[str, str]]:
         values = self.tables.values.items()
         return {(name, edge) for key, by_attribute in values for edge in (key[0], key[-1]) for name in by_attribute}

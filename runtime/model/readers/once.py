@@ -1,8 +1,9 @@
 """Our reader: one encoder pass for each text, and a light head that scores every attribute against it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -25,10 +26,20 @@ _ROWS_PER_TEXT = 8
 _ATTRIBUTES_PER_ENCODING = 64
 
 
-class _Text(msgspec.Struct, frozen=True):
+class _Text(msgspec.Struct, frozen=True, gc=False):
     source: int
     window: Window
     attributes: list[str]
+
+
+class _QueryVectors(dict[str, bytes]):
+    """The model's own attributes stay cached. Callers can send any number of other names, so those are evicted."""
+
+    def __init__(self, encode: Callable[[str], bytes], own: frozenset[str]) -> None:
+        self._encode, self._encode_other, self._own = encode, lru_cache(CACHED_QUERIES)(encode), own
+
+    def __missing__(self, name: str) -> bytes:
+        return self.setdefault(name, self._encode(name)) if name in self._own else self._encode_other(name)
 
 
 def text_inputs(windows: Sequence[Window], special: SpecialTokens, width: int = 0) -> Feeds:
@@ -61,9 +72,7 @@ class OnceReader(Reader):
         self._knowledge = assets.reader_knowledge
         self._expansion = QueryExpansion(assets.tokenizer, self._knowledge, assets.config.query_tokens)
         self._ids = attribute_ids(assets)
-        # The model's own attributes stay cached. Callers can send any number of other names, so those are evicted.
-        self._own_vector, self._other_vector = cache(self._encode_query), lru_cache(CACHED_QUERIES)(self._encode_query)
-        self._own = frozenset(assets.schema.attributes)
+        self._vector = _QueryVectors(self._encode_query, frozenset(assets.schema.attributes)).__getitem__
         self._signals: tuple[dict[str, object], ...] = {}, {}, {}
 
     def cost(self, characters: int, attributes: int) -> int:
@@ -86,15 +95,14 @@ class OnceReader(Reader):
         inputs = text_inputs(windows, self._special, width)
         inputs["hidden"] = self._sessions.run_on_device("encoder", inputs)
         matches = [self._knowledge.find(window.document, *window.extent) for window in windows]
+        tables = [window.table for window in windows]
         # Only a text that is alone in its batch has more attributes than one run of the head takes.
         for at in range(0, max(len(text.attributes) for text in batch), max_rows):
             parts = [text.attributes[at : at + max_rows] for text in batch]
             cells = [(text.source, name) for text, names in zip(batch, parts, strict=True) for name in names]
-            tables = [window.table for window in windows]
             features = gazetteer_features(list(zip(matches, tables, parts, strict=True)), width, self._signals)
             sources = np.arange(len(batch)).repeat(list(map(len, parts)))
-            vectors = [self._own_vector(name) if name in self._own else self._other_vector(name) for _, name in cells]
-            queries = np.frombuffer(bytearray().join(vectors), dtype=np.float32)
+            queries = np.frombuffer(bytearray().join(map(self._vector, chain.from_iterable(parts))), dtype=np.float32)
             feeds = {**inputs, "sources": sources, "queries": queries.reshape(len(cells), -1), "features": features}
             yield ReaderOutput(self._sessions.run("head", feeds), windows, sources, cells, features, inputs["hidden"])
 

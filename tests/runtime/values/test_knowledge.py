@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime import InputError
-from runtime._gazetteer import gazetteer_features
+from runtime._gazetteer import FEATURES, add_shares, gazetteer_features
 from runtime.model.readers.query_expansion import QueryExpansion
 from runtime.text.document import read_document, value_key
 from runtime.text.windows import split_windows
@@ -119,3 +119,11 @@ def test_gazetteer_features_mark_the_tokens_of_known_values(tokenizer):
     assert (colour[:, 8] > 0).tolist() == [False, True, False, False, True, False]
     assert not other[:, :3].any()
     assert other[3, 3] == pytest.approx(7 / 7.5)
+
+
+def test_the_share_prior_adds_the_shares_of_a_value_s_start_end_and_inside():
+    random = np.random.default_rng(0)
+    logits, features = (random.random((5, 7, size), dtype=np.float32) for size in (3, FEATURES))
+    assert add_shares(logits, features, 1.5) == pytest.approx(logits + 1.5 * features[..., [5, 9, 1]])
+    with pytest.raises(ValueError, match="differ in shape"):
+        add_shares(logits[:4], features, 1.5)
