@@ -58,6 +58,7 @@ def main() -> None:
     add("--products", type=int, default=50, metavar="N", help="the labelled products to start from")
     add("--decisions", type=int, default=300, metavar="N")
     add("--random-orders", type=int, default=3, metavar="N")
+    add("--vary-products", action="store_true", help="run both orders that often, each on 3/4 of the other products")
     add("--retrain", action="store_true", help="run ave-train and ave-export again (default: keep the span reader)")
     add("--validate", action="store_true", help=VALIDATE_HELP)
     given, options = parser.parse_known_args()
@@ -73,15 +74,19 @@ def _measure(name: str, given: argparse.Namespace, options: Sequence[str]) -> Ro
     write_native(train[: given.products], folder / "start.jsonl")
     engine = Engine.load(build_model(folder / "start.jsonl", folder, options), "cpu")
     rows: Rows = [[name, "no decisions", f1(name, engine, test), "", "", "", ""]]
-    orders = {"the page's": [in_page_order], "random": list(map(in_random_order, range(given.random_orders)))}
+    start, others = train[: given.products], train[given.products :]
+    orders = {
+        "the page's": [in_page_order] * (given.random_orders if given.vary_products else 1),
+        "random": list(map(in_random_order, range(given.random_orders))),
+    }
     for label, own in orders.items():
         figures = []
-        for order in own:
+        for seed, order in enumerate(own):
+            shown = Random(seed).sample(others, 3 * len(others) // 4) if given.vary_products else others
             with tempfile.TemporaryDirectory() as scratch:
                 products, review = Path(scratch, "products.jsonl"), Path(scratch, "review.csv")
-                unlabelled = (dataclasses.replace(it, labels={}) for it in train[given.products :])
-                write_native([*train[: given.products], *unlabelled], products)
-                at_once = answer(engine, products, review, train, order, given.decisions)
+                write_native([*start, *(dataclasses.replace(it, labels={}) for it in shown)], products)
+                at_once = answer(engine, products, review, [*start, *shown], order, given.decisions)
                 learned = (
                     retrain(folder, products, review) if given.retrain else refit(engine, folder, products, review)
                 )
