@@ -20,7 +20,7 @@ class Window(msgspec.Struct, frozen=True, gc=False):
     ids: list[int]
     table: NDArray[np.int32]
     count: int
-    """The number of windows, this one included, that the no-answer rule allows for."""
+    """The number of different windows, this one included, that the no-answer rule allows for."""
     is_fallback: bool = False
     """Whether it holds fields that training never saw. Their answers count only where the other fields have none."""
 
@@ -41,7 +41,8 @@ def split_fields(document: Document, tokens: Tokens, size: int, longest_span: in
         split_windows(document, Tokens(tokens.ids[part], tokens.table[part]), size, longest_span)
         for part in (slice(wall), slice(wall + 1, None))
     )
-    return [*main, *(replace(window, count=len(main) + len(rest), is_fallback=True) for window in rest)]
+    count = sum(windows[0].count for windows in (main, rest) if windows)
+    return [*main, *(replace(window, count=count, is_fallback=True) for window in rest)]
 
 
 def split_windows(document: Document, tokens: Tokens, size: int, longest_span: int) -> list[Window]:
@@ -52,6 +53,8 @@ def split_windows(document: Document, tokens: Tokens, size: int, longest_span: i
     margin = min(max(size // 16, 1), _MARGIN_TOKENS)
     overlap = max(longest_span + margin, size // 4)
     firsts = [*range(0, total - size, size - overlap), total - size]
+    # Windows with the same tokens get the same answer, so together they are one chance of a false one.
+    count = len({hash(tuple(tokens.ids[first : first + size])) for first in firsts})
     windows = []
     for first in firsts:
         pause()
@@ -62,5 +65,5 @@ def split_windows(document: Document, tokens: Tokens, size: int, longest_span: i
             table[:margin, EDGES] &= ~Edge.OPENS
         if first + size < total:
             table[-1, EDGES] &= ~Edge.CLOSES
-        windows.append(Window(document, tokens.ids[first : first + size], table, len(firsts)))
+        windows.append(Window(document, tokens.ids[first : first + size], table, count))
     return windows
