@@ -119,6 +119,14 @@ def test_every_span_lies_whole_in_a_window(tokenizer, words, size, longest):
             assert (start, end) in reachable or not (edges & Edge.OPENS and last_edges & Edge.CLOSES)
 
 
+def test_windows_with_the_same_tokens_count_as_one_chance_of_a_false_answer(tokenizer):
+    document = read_document("in " * 100 + "red")
+    windows = split_windows(document, tokenizer.tokenize(document), 16, 4)
+    different = len({tuple(window.ids) for window in windows})
+    assert {window.count for window in windows} == {different}
+    assert 1 < different < len(windows) / 2
+
+
 def test_a_long_text_pauses_often_and_has_the_tokens_of_its_sentences(tokenizer):
     sentence, count, pauses = "Hollis Suede Loafer, Navy, 24.8 cm", 2_000, []
     context = copy_context()
