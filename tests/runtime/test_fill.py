@@ -233,14 +233,17 @@ def test_a_small_table_with_no_literal_label_trains_without_tuning_the_encoder(t
     ]
     rows = [row | {"Vendor": "Ours"} for row in rows if "Office" not in row["title"]]
     rows = [row | {"Outdoor": "Yes"} if at % 2 else row for at, row in enumerate(rows)]
+    rows = [row | {"Badge": "Featured"} if at % 3 else row for at, row in enumerate(rows)]
+    rows = [row | {"Tier": "base", "Batch": random.choice("ABCDE")} if at % 4 else row for at, row in enumerate(rows)]
     rows = [row | {"Stage": "Baby" if "Cot" in row["title"] else "Adult"} for row in rows[:9]] + rows[9:]
-    options = ["--encoder", tiny_encoder(), "--attributes", "Room,Vendor,Outdoor,Stage"]
+    options = ["--encoder", tiny_encoder(), "--attributes", "Room,Vendor,Outdoor,Stage,Badge,Tier,Batch"]
     extractor = Extractor.load(build(tmp_path, rows, *options), "cpu")
     assert "Epoch" not in capsys.readouterr().err
     assert extractor.fill('Pellam Cot, Sand, 19" wide')["Room"].value == "Nursery"
-    # Neither a flag nor a column of nine cells can show that a guess is right. A constant column does.
+    # Neither a flag nor a column of nine cells can show that a guess is right. A constant column does, and so does
+    # one that is filled on the same products as another.
     found = extractor.fill(rows[1]["title"])
-    assert {name for name, it in found.items() if it.confidence >= 0.8} == {"Room", "Vendor"}
+    assert {name for name, it in found.items() if it and it.confidence >= 0.8} == {"Room", "Vendor", "Tier"}
 
 
 def test_aliases_from_the_user_are_converted(tmp_path, tiny_encoder):

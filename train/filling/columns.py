@@ -20,6 +20,7 @@ _CLOSED_CELLS = 50
 _SHORT_LIST = 8
 _SEVERAL_SHARE = 0.02
 _CONSTANT_SHARE = 0.9
+_TICKS = frozenset(["yes", "y", "true", "1", "x"])
 
 
 def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_reader: bool) -> dict[str, Column]:
@@ -48,6 +49,10 @@ def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_r
         is_measure = bool(convention.quantities and convention.quantities.exclusive)
         # Where the only value is such as "Yes", a blank may well mean no, and no cell shows a guess to be wrong.
         is_flag = len(known[name]) == 1 and labelled[name] < _CONSTANT_SHARE * asked[name]
+        if is_flag and 2 * labelled[name] >= asked[name] and _TICKS.isdisjoint(map(str.casefold, known[name])):
+            # Unless it is filled wherever a column of several values is. Then its blanks are products not yet done.
+            varied = (holders[other] for other, values in known.items() if len(values) > 1)
+            is_flag = not any(_is_filled_on(name, others, len(own)) for others in varied)
         columns[name] = Column(
             values=list(known[name]),
             convention=convention,
@@ -59,6 +64,11 @@ def describe_columns(rows: Sequence[Row], listed: Aliases, assets: Assets, has_r
             supports_guesses=len(own) >= MIN_CELLS and not is_flag,
         )
     return columns
+
+
+def _is_filled_on(name: str, rows: Sequence[Row], cells: int) -> bool:
+    """Whether nearly all of these rows have the attribute, and they are nearly all of its `cells`."""
+    return sum(name in row.labels for row in rows) >= _CONSTANT_SHARE * max(len(rows), cells)
 
 
 def column_features(columns: Sequence[Column], counts: Sequence[int]) -> NDArray[np.float32]:
